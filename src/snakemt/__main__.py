@@ -1,0 +1,3 @@
+from snakemt.cli import main
+
+main()

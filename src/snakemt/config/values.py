@@ -1,0 +1,85 @@
+"""Kinds of value that several config keys share."""
+
+import re
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+Unit = Literal["steps", "epochs", "minutes"]
+
+
+class Span(NamedTuple):
+    """An amount of training."""
+
+    amount: float
+    unit: Unit
+
+    def __str__(self) -> str:
+        return f"{self.amount:,.10g} {self.unit.removesuffix('s' if self.amount == 1 else '')}"
+
+
+def as_text(value: Any) -> Any:
+    """Undo YAML's reading of `no` as false, and of a name such as 2016 as a number."""
+    if value is False:
+        return "no"
+    return str(value) if isinstance(value, int | float) and value is not True else value
+
+
+def _language(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", value) or value in ("line", "rule"):
+        raise ValueError(f"{value!r} is not a language code; write one such as en, pt-BR or fon")
+    return value
+
+
+def _name(value: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,59}", value):
+        raise ValueError(
+            f"{value!r} becomes a file name; use up to 60 letters, digits, '_', '-' and '.'"
+        )
+    return value
+
+
+def _encoding(value: str) -> str:
+    try:
+        "".encode(value)
+    except LookupError:
+        raise ValueError(f"{value!r} is no encoding; try utf-8, utf-16 or cp1252") from None
+    return value
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("expected a number, not yes or no")
+    return value
+
+
+def _span(value: Any) -> Any:
+    if isinstance(value, dict) and len(value) == 1:
+        value = "{1} {0}".format(*next(iter(value.items())))
+    elif isinstance(value, list | tuple):
+        value = " ".join(map(str, value))
+    match = re.fullmatch(
+        r"(\d*\.?\d+(?:e-?\d+)?) *(?:(step|epoch|minute)s?)?", str(value).strip().lower()
+    )
+    if match:
+        amount, unit = float(match[1]), f"{match[2] or 'step'}s"
+        if amount > 0 and (unit != "steps" or amount.is_integer()):
+            return amount, unit
+    raise ValueError(f"{value!r} is no interval; write 500 (steps), '2 epochs' or '10 minutes'")
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Text = Annotated[str, BeforeValidator(as_text), Field(min_length=1)]
+Texts = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1)]
+Language = Annotated[Text, AfterValidator(_language)]
+Name = Annotated[Text, AfterValidator(_name)]
+Encoding = Annotated[Text, AfterValidator(_encoding)]
+Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Count = Annotated[Whole, Field(gt=0)]
+Number = Annotated[float, BeforeValidator(_not_boolean), Field(allow_inf_nan=False)]
+Positive = Annotated[Number, Field(gt=0)]
+Share = Annotated[Number, Field(ge=0, lt=1)]
+Interval = Annotated[Span, BeforeValidator(_span)]

@@ -1,0 +1,48 @@
+"""Translation from a model folder."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from snakemt.decoding.engine import Engine
+from snakemt.errors import UserError
+from snakemt.model.description import Description
+from snakemt.model.device import choose_device
+from snakemt.model.weights import load_model
+
+MAX_BEAM = 64
+
+
+class Translator:
+    """A trained model. It runs on a CUDA GPU when there is one, unless `gpu` is false."""
+
+    def __init__(self, model_dir: str | os.PathLike[str], *, gpu: bool = True) -> None:
+        folder = Path(model_dir).expanduser()
+        description = Description.load(folder)
+        vocabulary = description.vocabulary(folder)
+        model = load_model(folder, description, choose_device(gpu))
+        self._engine = Engine(model, vocabulary, description)
+        self.source, self.target = description.source, description.target
+
+    def translate(
+        self,
+        lines: Iterable[str],
+        *,
+        to: str | None = None,
+        beam: int = 4,
+        length_penalty: float = 1.0,
+    ) -> list[str]:
+        """One translation per line, in order. A blank line gives an empty one."""
+        if isinstance(lines, str):
+            raise UserError("translate takes a list of strings; write translate([text]).")
+        lines = list(lines)
+        for index, line in enumerate(lines):
+            if not isinstance(line, str):
+                raise UserError(f"Item {index} is {line!r}, but translate takes only strings.")
+        if to is not None and to.lower() != self.target.lower():
+            raise UserError(f"This model translates {self.source} to {self.target}, not to {to}.")
+        if not 1 <= beam <= MAX_BEAM:
+            raise UserError(f"The beam must be from 1 to {MAX_BEAM}, not {beam}.")
+        if not 0 <= length_penalty <= 3:
+            raise UserError(f"The length penalty must be from 0 to 3, not {length_penalty}.")
+        return self._engine.translate(lines, beam, length_penalty)

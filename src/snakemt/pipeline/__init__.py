@@ -1,0 +1,1 @@
+"""What the workflow needs around its jobs. Nothing here imports Snakemake."""

@@ -1,0 +1,90 @@
+"""What the top-level Snakemake process does besides scheduling."""
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+from filelock import FileLock, Timeout
+
+from snakemt.errors import UserError
+from snakemt.files import read_json, write_json, write_text
+from snakemt.hashing import file_digest
+from snakemt.layout import Results
+from snakemt.pipeline.project import Project
+
+_held_for_life: list[FileLock] = []
+
+
+def lock_results(results: Results) -> None:
+    """Until this process ends, however it ends."""
+    lock = FileLock(results.root / ".lock", thread_local=False)
+    try:
+        results.root.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=3)
+    except Timeout:
+        raise UserError(
+            f"{results.root} is in use by another run. Wait for it, stop it, or set `results` to "
+            "another folder."
+        ) from None
+    except OSError as error:
+        raise UserError(f"results: cannot write to {results.root} ({error.strerror}).") from None
+    _held_for_life.append(lock)
+
+
+def take_over(project: Project, dry_run: bool) -> None:
+    """Lock the results and write the jobs' settings, leaving alone those that are unchanged."""
+    results = project.results
+    try:
+        lock_results(results)
+    except UserError:
+        if dry_run:
+            return
+        raise
+    if _trained_with_test_held_out(results):
+        write_text(results.held_out_test_marker, "")
+    digests = _FileDigests(results.settings("digests"))
+    for path, settings in project.job_settings(digests.of):
+        text = settings.model_dump_json(indent=2, exclude_defaults=True) + "\n"
+        if not path.exists() or path.read_bytes() != text.encode():
+            write_text(path, text)
+
+
+def pass_on_sigterm() -> None:
+    """Snakemake would wait for its jobs to finish, which for training may be days."""
+    own = signal.getsignal(signal.SIGTERM)
+
+    def handle(*arguments: Any) -> None:
+        if callable(own):
+            own(*arguments)
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                child.terminate()
+
+    signal.signal(signal.SIGTERM, handle)
+
+
+def _trained_with_test_held_out(results: Results) -> bool:
+    if results.held_out_test_marker.exists():
+        return False
+    cleaning = results.settings("clean").parent.glob("*.json")
+    held_out = any("test" in read_json(path)["hold_out"] for path in cleaning)
+    return held_out and any(results.runs().glob("*/*/checkpoints/step-*"))
+
+
+class _FileDigests:
+    """Digests of the user's files, computed again only when a file has been written to."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._known = read_json(path) if path.exists() else {}
+
+    def of(self, file: str) -> str:
+        status, key = os.stat(file), os.path.abspath(file)
+        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        if self._known.get(key, {}).get("stamp") != stamp:
+            self._known[key] = {"stamp": stamp, "digest": file_digest(Path(file))}
+            write_json(self._path, self._known)
+        return str(self._known[key]["digest"])

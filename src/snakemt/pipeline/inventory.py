@@ -1,0 +1,32 @@
+"""Listing run folders, and deleting those that no published model or plan comes from."""
+
+from collections.abc import Iterator
+
+from snakemt.errors import UserError
+from snakemt.files import discard, read_json
+from snakemt.layout import Results
+from snakemt.pipeline.control import lock_results
+from snakemt.training.runs import Run, runs_in
+
+
+def list_runs(results: Results, prune: bool) -> Iterator[str]:
+    runs = [run for folder in sorted(results.runs().glob("*")) for run in runs_in(folder)]
+    if not runs:
+        raise UserError(f"{results.runs()}: no runs here. Name the folder with --results.")
+    if prune:
+        lock_results(results)
+    width = max(len(str(run.folder)) for run in runs)
+    for run in runs:
+        state = "finished" if run.finished else "unfinished" if run.started else "planned"
+        size = sum(path.stat().st_size for path in run.folder.rglob("*") if path.is_file())
+        use = "in use" if _in_use(results, run) else "deleted" if prune else "not in use"
+        if use == "deleted":
+            discard(run.folder)
+        yield f"{run.folder!s:<{width}}  {size / 1e6:>9,.1f} MB  {state:<10}  {use}"
+
+
+def _in_use(results: Results, run: Run) -> bool:
+    model = run.folder.parent.name
+    summary, current = results.summary(model), results.current_run(model)
+    published = summary.exists() and results.root / read_json(summary)["run"] == run.folder
+    return published or (current.exists() and current.read_text().strip() == run.folder.name)

@@ -1,0 +1,58 @@
+"""Which config a run uses."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from snakemt.config.check import check_config
+from snakemt.config.schema import BATCH_KEYS, BUDGET_KEYS, Config
+from snakemt.errors import UserError
+
+EXAMPLE = Path("config", "config.yaml")
+LOCAL_CONFIG = Path("config.yaml")
+
+
+def bundle() -> Path:
+    """The folder with the Snakefile: inside an installed package, or the checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "bundle" if (package / "bundle").is_dir() else package.parents[1]
+
+
+def find_config(given: Mapping[str, Any], files: Sequence[Path], root: Path) -> Config:
+    """The files given, else the working directory's config, else the example under `root`.
+
+    `given` is what Snakemake read from `--configfile` and `--config`.
+    """
+    if files:
+        return check_config(given, files)
+    local = next((path for path in (LOCAL_CONFIG, EXAMPLE) if path.is_file()), None)
+    if "corpora" in given and local != LOCAL_CONFIG:
+        return check_config(given)
+    file = local or root / EXAMPLE
+    settings = _read(file)
+    if not local:
+        for corpus in settings["corpora"].values():
+            corpus["file"] = os.path.join(root, corpus["file"])
+    return check_config(_merged(settings, given), [file])
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        settings = yaml.safe_load(file.read_bytes())
+    except yaml.YAMLError as error:
+        raise UserError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(settings, dict):
+        raise UserError(f"{file} must hold keys with values, starting with `source: en`.")
+    return settings
+
+
+def _merged(base: Any, overrides: Any) -> Any:
+    if not (isinstance(base, Mapping) and isinstance(overrides, Mapping)):
+        return overrides
+    for alternatives in BUDGET_KEYS, BATCH_KEYS:
+        if overrides.keys() & alternatives:
+            base = {key: value for key, value in base.items() if key not in alternatives}
+    return {**base, **{key: _merged(base.get(key), value) for key, value in overrides.items()}}

@@ -1,0 +1,1 @@
+"""The page that presents a pipeline's results."""

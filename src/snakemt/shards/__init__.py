@@ -1,0 +1,1 @@
+"""Token ids on disk, and the order in which a model reads them."""

@@ -1,0 +1,154 @@
+"""Filling in what the config leaves open, from the data, the device and the budget."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from snakemt.config.presets import PRESETS, Architecture, DropoutRates
+from snakemt.config.schema import Model
+from snakemt.config.values import Span
+from snakemt.shards.mix import Mix
+from snakemt.shards.stream import BatchSize
+from snakemt.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Rung:
+    """A size, with the target tokens of data and of training below which a smaller one wins."""
+
+    architecture: Architecture
+    data_tokens: float
+    trained_tokens: float
+
+
+LADDER = [
+    Rung(PRESETS["tiny"], 0, 0),
+    Rung(Architecture(3, 2, 192, 768, 3), 2e5, 2e6),
+    Rung(PRESETS["small"], 1e6, 8e6),
+    Rung(Architecture(6, 3, 384, 1536, 6), 5e6, 6e7),
+    Rung(PRESETS["base"], 2e7, 3e8),
+    Rung(PRESETS["big"], 2e8, 3e9),
+]
+CPU_RUNGS = 3  # without a limit in minutes, a larger model would run for weeks
+OPEN_ENDED_EPOCHS = 20  # what a run without a budget is sized for
+VALIDATION_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Situation:
+    model: Model
+    mix: Mix
+    vocab_size: int
+    on_gpu: bool
+    validation_cost: float  # in target tokens of training
+    tokens_per_second: Callable[[Architecture], float]  # measured; asked only for minutes
+
+
+def choose_recipe(situation: Situation) -> Recipe:
+    train, mix = situation.model.train, situation.mix
+    reasons: list[str] = []
+    shape = situation.model.named_architecture or _size(situation, reasons)
+    tokens = trained_tokens(situation, shape)
+    batch = _batch(situation, tokens, reasons)
+    steps = tokens / batch.tokens
+
+    muon = train.optimiser == "muon"
+    rate = (0.007 if muon else 0.002) * (128 / shape.width) ** 0.75
+    # Large batches bear a higher rate, and long runs want a lower one.
+    rate *= min(batch.tokens / 1024, 8) ** 0.25 * min(3000 / steps, 1) ** 0.15
+    warmup = 4000 if train.schedule == "inverse_sqrt" else 40 if muon else 400
+    warmup = max(min(max(warmup, min(int(steps / 100), 1000)), int(steps / 10)), 1)
+    dropout, rising = _dropout(situation, shape, reasons)
+    cheap = math.ceil(situation.validation_cost / VALIDATION_SHARE / batch.tokens / 50) * 50
+    interval = max(cheap, min(batch.steps_per_epoch(mix), 5000), 100)
+    return Recipe(
+        architecture=shape,
+        batch=batch,
+        learning_rate=train.learning_rate or float(f"{rate:.2g}"),
+        warmup_steps=warmup if train.warmup_steps is None else train.warmup_steps,
+        weight_decay=0.1 if train.weight_decay is None else train.weight_decay,
+        dropout=dropout,
+        rising_dropouts=rising,
+        validate_every=train.validate_every or Span(interval, "steps"),
+        reasons=reasons,
+    )
+
+
+def trained_tokens(situation: Situation, shape: Architecture) -> float:
+    """The target tokens that the budget allows a model of this size."""
+    budget = situation.model.train.budget or Span(OPEN_ENDED_EPOCHS, "epochs")
+    if budget.unit == "epochs":
+        return budget.amount * situation.mix.epoch_tokens
+    if budget.unit == "minutes":
+        return budget.amount * 60 * situation.tokens_per_second(shape)
+    batch = _given_batch(situation) or BatchSize(usual_batch_tokens(situation.on_gpu))
+    return budget.amount * min(batch.tokens, situation.mix.epoch_tokens)
+
+
+def usual_batch_tokens(on_gpu: bool) -> int:
+    return 8000 if on_gpu else 2000
+
+
+def _size(situation: Situation, reasons: list[str]) -> Architecture:
+    overrides, budget = situation.model.architecture, situation.model.train.budget
+    data = sum(corpus.target_tokens for corpus in situation.mix.corpora)
+    timed = budget is not None and budget.unit == "minutes"
+    shape, why = overrides.applied_to(LADDER[0].architecture), "it is the largest on offer"
+    for number, rung in enumerate(LADDER[1:], 1):
+        larger = overrides.applied_to(rung.architecture)
+        if data < rung.data_tokens:
+            why = f"the next needs {rung.data_tokens:,.0f} target tokens of data, not {data:,}"
+        elif number >= CPU_RUNGS and not (situation.on_gpu or timed):
+            why = "the next is too slow for a CPU"
+        elif (tokens := trained_tokens(situation, larger)) < rung.trained_tokens:
+            why = (
+                f"the next pays from {rung.trained_tokens:,.0f} tokens of training, "
+                f"and the budget gives it {tokens:,.0f}"
+            )
+        else:
+            shape = larger
+            continue
+        break
+    reasons.append(f"This size, because {why}.")
+    return shape
+
+
+def _given_batch(situation: Situation) -> BatchSize | None:
+    train, mix = situation.model.train, situation.mix
+    if train.batch_sentences:
+        tokens = math.ceil(train.batch_sentences * mix.epoch_tokens / mix.pairs)
+        return BatchSize(tokens, train.batch_sentences)
+    return BatchSize(train.batch_tokens) if train.batch_tokens else None
+
+
+def _batch(situation: Situation, tokens: float, why: list[str]) -> BatchSize:
+    if given := _given_batch(situation):
+        return given
+    if situation.model.train.steps:
+        return BatchSize(usual_batch_tokens(situation.on_gpu))
+    # Short runs need many small updates. Sizes stay just under a multiple of the padding unit.
+    size = 1000 * 2 ** min(max(round(math.log2(tokens / 2e6) / 2), 0), 5)
+    if tokens < 200 * size:
+        size = 500 if tokens > 50_000 else 250
+    why.append(f"Updates of {size:,} tokens, to suit a run of about {tokens:,.0f}.")
+    return BatchSize(size)
+
+
+def _dropout(
+    situation: Situation, shape: Architecture, reasons: list[str]
+) -> tuple[DropoutRates, list[str]]:
+    given = situation.model.architecture
+    data = sum(corpus.target_tokens for corpus in situation.mix.corpora)
+    per_token = shape.parameters(situation.vocab_size) / data
+    automatic = round(min(max(0.12 + 0.12 * math.log10(per_token), 0.05), 0.3), 2)
+    residual = automatic if given.dropout is None else given.dropout
+    rising = []
+    if given.dropout is None:
+        rising = ["residual"] + ["embedding"] * (given.embedding_dropout is None)
+        reasons.append(
+            f"No dropout in the first epoch, where nothing repeats; then it rises to {automatic}, "
+            f"for {per_token:.2g} parameters per target token of data."
+        )
+    embedding = residual if given.embedding_dropout is None else given.embedding_dropout
+    others = given.attention_dropout or 0, given.feed_forward_dropout or 0
+    return DropoutRates(residual, embedding, *others), rising

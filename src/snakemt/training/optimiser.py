@@ -1,0 +1,158 @@
+"""Muon for the hidden matrices and AdamW for the rest, on fp32 master weights."""
+
+from itertools import groupby
+
+import torch
+from torch import Tensor, nn
+
+MUON_MOMENTUM = 0.95
+ADAM_BETAS = (0.9, 0.98)
+NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+NEWTON_SCHULZ_STEPS = 4
+STACK_ELEMENTS = 2**22  # bounds the temporary memory of one update
+ADAM_RATE_BESIDE_MUON = 2.0
+
+
+class Optimiser:
+    """Owns a model's weights. The model is left with views of a copy in `dtype`."""
+
+    def __init__(
+        self, model: nn.Module, dtype: torch.dtype, kind: str, weight_decay: float, clip_norm: float
+    ) -> None:
+        self._weight_decay, self._clip_norm = weight_decay, clip_norm
+        self._adam_factor = ADAM_RATE_BESIDE_MUON if kind == "muon" else 1.0
+        named = sorted(model.named_parameters(), key=lambda item: _family(*item))
+        self._parameters = dict(named)
+        self.master = torch.cat([parameter.detach().flatten() for _, parameter in named])
+        self._working = self.master.to(dtype)
+        self._gradient = torch.zeros_like(self.master)
+        self._gradients = list(self.by_name(self._gradient).values())
+        self._has_gradient = False
+        self._momentum = torch.zeros_like(self.master)
+        self._stacks = _stacks(named)
+        self._variances = {
+            span.start: torch.zeros_like(self.master[span])
+            for span, (is_hidden, _) in self._stacks
+            if not (is_hidden and kind == "muon")
+        }
+        self._updates = 0
+        for name, view in self.by_name(self._working).items():
+            self._parameters[name].data = view
+
+    def by_name(self, flat: Tensor) -> dict[str, Tensor]:
+        """Views of a flat tensor, named and shaped as the model's parameters."""
+        parts = flat.split([parameter.numel() for parameter in self._parameters.values()])
+        pairs = zip(self._parameters.items(), parts, strict=True)
+        return {name: part.view(parameter.shape) for (name, parameter), part in pairs}
+
+    def accumulate(self) -> None:
+        """Take the gradients of a backward pass, adding them up in fp32."""
+        for parameter, total in zip(self._parameters.values(), self._gradients, strict=True):
+            assert parameter.grad is not None
+            (total.add_ if self._has_gradient else total.copy_)(parameter.grad)
+            parameter.grad = None
+        self._has_gradient = True
+
+    def discard_gradients(self) -> None:
+        self._has_gradient = False
+        for parameter in self._parameters.values():
+            parameter.grad = None
+
+    def step(self, rate: float) -> bool:
+        """Update the weights. Returns False, with nothing changed, on a non-finite gradient."""
+        self._has_gradient = False
+        norm = torch.dot(self._gradient, self._gradient).sqrt()
+        if not norm.isfinite():
+            return False
+        if 0 < self._clip_norm < norm:
+            self._gradient.mul_(self._clip_norm / norm)
+        self._updates += 1
+        for span, (_, shape) in self._stacks:
+            weights = self.master[span]
+            if len(shape) == 2:
+                weights.mul_(1 - rate * self._weight_decay)
+            if span.start in self._variances:
+                self._adam(span, rate * self._adam_factor)
+            else:
+                self._muon(span, shape, rate)
+            self._working[span] = weights
+        return True
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return {
+            "momentum": self._momentum,
+            "variance": torch.cat(list(self._variances.values())),
+            "updates": torch.tensor(self._updates),
+        }
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        self._momentum.copy_(state["momentum"])
+        variances = list(self._variances.values())
+        parts = state["variance"].split([len(variance) for variance in variances])
+        for variance, part in zip(variances, parts, strict=True):
+            variance.copy_(part)
+        self._updates = int(state["updates"])
+
+    def load_weights(self, weights: dict[str, Tensor]) -> None:
+        for name, view in self.by_name(self.master).items():
+            view.copy_(weights[name])
+        self._working.copy_(self.master)
+
+    def _adam(self, span: slice, rate: float) -> None:
+        first, second = ADAM_BETAS
+        gradient, variance = self._gradient[span], self._variances[span.start]
+        momentum = self._momentum[span].lerp_(gradient, 1 - first)
+        variance.mul_(second).addcmul_(gradient, gradient, value=1 - second)
+        correction = (1 - second**self._updates) ** 0.5
+        spread = torch.sqrt(variance, out=gradient).add_(1e-9 * correction)
+        size = rate * correction / (1 - first**self._updates)
+        self.master[span].addcdiv_(momentum, spread, value=-size)
+
+    def _muon(self, span: slice, shape: tuple[int, ...], rate: float) -> None:
+        gradient = self._gradient[span]
+        momentum = self._momentum[span].lerp_(gradient, 1 - MUON_MOMENTUM)
+        ahead = gradient.lerp_(momentum, MUON_MOMENTUM).view(-1, *shape)
+        ahead /= ahead.norm(dim=(1, 2), keepdim=True).add_(1e-20)
+        gradient.copy_(_orthogonalise(ahead.to(self._working.dtype)).flatten())
+        # Scaled to the size of an AdamW update, so that one rate serves both.
+        self.master[span].add_(gradient, alpha=-rate * 0.2 * max(shape) ** 0.5)
+
+
+def _orthogonalise(x: Tensor) -> Tensor:
+    """Push the singular values of a stack of matrices of norm 1 towards 1."""
+    wide = x.shape[1] <= x.shape[2]
+    a, b, c = NEWTON_SCHULZ
+    for index in range(NEWTON_SCHULZ_STEPS):
+        gram = x @ x.mT if wide else x.mT @ x
+        scale: Tensor | float = 1.0
+        if index == 0:
+            # The Gram matrix bounds the largest singular value more tightly, saving an iteration.
+            bound = gram.float().norm(dim=(1, 2), keepdim=True).mul_(1.02).add_(1e-20)
+            gram.mul_(bound.reciprocal().to(x.dtype))
+            scale = bound.rsqrt().to(x.dtype)
+        factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+        factor.diagonal(dim1=1, dim2=2).add_(a)
+        if index == 0:
+            factor.mul_(scale)
+        x = factor @ x if wide else x @ factor
+    return x
+
+
+Family = tuple[bool, tuple[int, ...]]
+
+
+def _family(name: str, parameter: Tensor) -> Family:
+    """Whether a parameter is a hidden matrix, and its shape."""
+    return parameter.dim() == 2 and "embedding" not in name, tuple(parameter.shape)
+
+
+def _stacks(named: list[tuple[str, nn.Parameter]]) -> list[tuple[slice, Family]]:
+    """Spans of the flat weights that hold parameters of one family, to be updated together."""
+    stacks, start = [], 0
+    for family, members in groupby(named, key=lambda item: _family(*item)):
+        sizes = [parameter.numel() for _, parameter in members]
+        end = start + sum(sizes)
+        stride = max(STACK_ELEMENTS // sizes[0], 1) * sizes[0]
+        stacks += [(slice(at, min(at + stride, end)), family) for at in range(start, end, stride)]
+        start = end
+    return stacks

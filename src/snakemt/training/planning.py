@@ -1,0 +1,151 @@
+"""Making a run's plan: its mix, its recipe, and an earlier run to go on from."""
+
+import gc
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import torch
+
+from snakemt.config.presets import Architecture
+from snakemt.config.schema import ArchitectureOverrides
+from snakemt.files import link_tree, remove
+from snakemt.hashing import value_digest
+from snakemt.model.device import describe, peak_memory_mb
+from snakemt.shards.mix import make_mix
+from snakemt.training.auto import Situation, choose_recipe
+from snakemt.training.checkpoints import Checkpoint, Checkpoints
+from snakemt.training.job import TrainingJob
+from snakemt.training.learner import Learner
+from snakemt.training.plan import Measurement, Plan
+from snakemt.training.recipe import Recipe
+from snakemt.training.runs import Run
+from snakemt.training.schedule import Moment, Schedule
+from snakemt.training.trainer import Trainer
+from snakemt.training.trial import measure_speed, try_worst_case
+from snakemt.training.validation import Validator
+
+_UNMEASURED_TOKENS_PER_SECOND = 50_000  # only for a provisional plan, made away from the device
+
+
+def settle_plan(job: TrainingJob, device: torch.device | None) -> Plan:
+    """The plan of a run that has not started: made again if its test sets or device changed."""
+    run = job.run
+    stored = Plan.load(run.plan) if run.plan.exists() else None
+    with np.load(job.results.protected) as arrays:
+        protected = dict(arrays)
+    digest = value_digest({rule: keys.tolist() for rule, keys in protected.items()})
+    if stored and stored.protected == digest:
+        if not device or (stored.measurement and stored.measurement.device == describe(device)):
+            return stored
+    else:
+        remove(run.plan)
+        weights, key = job.settings.model.corpora or {}, f"models.{job.name}"
+        make_mix(run.mix, job.shards, weights, job.train.temperature, protected, key)
+
+    on_gpu = device.type == "cuda" if device else job.train.gpus > 0
+    cost = Validator(job).cost(on_gpu)
+    situation = Situation(
+        job.settings.model, job.mix, len(job.vocabulary), on_gpu, cost, lambda _: 0
+    )
+    recipe = choose_recipe(replace(situation, tokens_per_second=_speeds(job, situation, device)))
+    plan = Plan(recipe, digest, _what_changed(run), 0, None)
+    parent = _parent(job, recipe) if device else None
+    if isinstance(parent, str):
+        plan = replace(plan, origin=parent)
+    elif parent:
+        plan = _inherit(job, *parent)
+    if device:
+        plan = replace(plan, measurement=_measure(job, plan.recipe, device, cost))
+    plan.save(run.plan)
+    if isinstance(parent, tuple):
+        _copy_checkpoints(run, *parent)
+    return plan
+
+
+def _speeds(
+    job: TrainingJob, situation: Situation, device: torch.device | None
+) -> Callable[[Architecture], float]:
+    @cache
+    def tokens_per_second(shape: Architecture) -> float:
+        if not device:
+            return _UNMEASURED_TOKENS_PER_SECOND
+        train = job.train.model_copy(update={"minutes": None, "steps": 1000})
+        model = situation.model.model_copy(
+            update={"preset": "tiny", "architecture": ArchitectureOverrides(), "train": train}
+        )
+        recipe = replace(choose_recipe(replace(situation, model=model)), architecture=shape)
+        return measure_speed(job, recipe, Learner(job, recipe, device)).tokens_per_second
+
+    return tokens_per_second
+
+
+def _measure(job: TrainingJob, recipe: Recipe, device: torch.device, cost: float) -> Measurement:
+    trainer = Trainer(job, recipe, device)
+    learner = trainer.learner
+    speed = measure_speed(job, recipe, learner)
+    try_worst_case(job, recipe, learner, trainer.engine)
+    every = recipe.validate_every
+    steps = {"steps": 1, "epochs": recipe.batch.steps_per_epoch(job.mix)}
+    interval = every.amount * steps.get(every.unit, 60 / speed.seconds_per_step)
+    measurement = Measurement(
+        device=describe(device),
+        precision="bf16" if learner.dtype == torch.bfloat16 else "fp32",
+        micro_tokens=learner.micro_tokens,
+        parts_per_step=speed.parts_per_step,
+        seconds_per_step=speed.seconds_per_step + cost / speed.tokens_per_second / interval,
+        peak_memory_mb=peak_memory_mb(device),
+    )
+    del trainer, learner
+    gc.collect()
+    return measurement
+
+
+def _what_changed(run: Run) -> str:
+    if not (others := run.others()):
+        return ""
+    nearest = min(others, key=lambda other: len(run.changes_from(other)))
+    changes = "; ".join(run.changes_from(nearest)) or "the budget changed"
+    return f"A new run beside {nearest.folder.name}: {changes}."
+
+
+def _parent(job: TrainingJob, recipe: Recipe) -> tuple[Run, Checkpoint] | str | None:
+    """The furthest checkpoint that this budget can go on from, or why there is none."""
+    size = len(job.vocabulary)
+    schedule = Schedule(job.train.schedule, recipe.warmup_steps, job.train.budget)
+    found, refusal = [], None
+    for other in filter(job.run.same_but_for_budget, job.run.others()):
+        shape = Plan.load(other.plan).recipe.architecture
+        if shape.parameters(size) < recipe.architecture.parameters(size):
+            refusal = (
+                f"A new run beside {other.folder.name}: "
+                "for this budget, auto chooses a larger model."
+            )
+            continue
+        for checkpoint in Checkpoints(other.checkpoints).newest_first():
+            if not checkpoint.step or not checkpoint.state:
+                continue
+            state, then = checkpoint.state, Moment(*checkpoint.state["now"])
+            # Under this budget, too, the step before it must have had the full rate.
+            before = Moment(then.step - 1, then.epoch * (1 - 1 / then.step), then.seconds)
+            undecayed = not state["schedule"]["has_decayed"] and schedule.decay(before) == 1
+            if undecayed and not schedule.finished(before) and checkpoint.intact:
+                found.append((other, checkpoint))
+                break
+    return max(found, key=lambda parent: parent[1].step, default=refusal)
+
+
+def _inherit(job: TrainingJob, parent: Run, checkpoint: Checkpoint) -> Plan:
+    link_tree(parent.mix, job.run.mix)
+    origin = f"Goes on from step {checkpoint.step} of {parent.folder.name}, before its decay."
+    # No digest: should the checkpoints not arrive, the plan is made again.
+    return Plan(Plan.load(parent.plan).recipe, "", origin, checkpoint.step, None)
+
+
+def _copy_checkpoints(run: Run, parent: Run, checkpoint: Checkpoint) -> None:
+    shutil.copyfile(parent.metrics, run.metrics)
+    steps = [checkpoint.step, *checkpoint.state["needs"]]
+    names = {Checkpoints(parent.checkpoints).at(step).folder.name for step in steps}
+    link_tree(parent.checkpoints, run.checkpoints, only=names)

@@ -1,0 +1,38 @@
+"""A run's settings with nothing left open."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from snakemt.config.presets import Architecture, DropoutRates
+from snakemt.config.values import Span
+from snakemt.shards.stream import BatchSize
+
+RAMP_EPOCHS = 8
+
+
+@dataclass(frozen=True)
+class Recipe:
+    architecture: Architecture
+    batch: BatchSize
+    learning_rate: float
+    warmup_steps: int
+    weight_decay: float
+    dropout: DropoutRates
+    rising_dropouts: list[str]  # those that start at zero and rise as the data repeats
+    validate_every: Span
+    reasons: list[str]
+
+    def dropout_at(self, epoch: float) -> DropoutRates:
+        risen = min(max(epoch - 1, 0) / RAMP_EPOCHS, 1)
+        rates = asdict(self.dropout)
+        return DropoutRates(**rates | {name: rates[name] * risen for name in self.rising_dropouts})
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Recipe":
+        parts = {
+            "architecture": Architecture(**stored["architecture"]),
+            "batch": BatchSize(**stored["batch"]),
+            "dropout": DropoutRates(**stored["dropout"]),
+            "validate_every": Span(*stored["validate_every"]),
+        }
+        return cls(**stored | parts)

@@ -1,0 +1,83 @@
+import re
+import sys
+import time
+from pathlib import Path
+
+from snakemt.errors import UserError
+from snakemt.layout import HELD_OUT_PREFIX
+from snakemt.pipeline import closing, control, requests
+from snakemt.pipeline.project import Project
+from snakemt.pipeline.sources import find_config
+from snakemt.training.runs import next_generation
+
+WORKFLOW = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).resolve().parent
+STARTED = time.time()
+
+try:
+    project = Project(find_config(config, workflow.overwrite_configfiles, WORKFLOW.parent))
+    if workflow.is_main_process:
+        control.take_over(project, dry_run=workflow.output_settings.dryrun)
+except UserError as error:
+    sys.exit(f"Error: {error}")
+
+results = project.results
+SOURCE, TARGET = project.config.source, project.config.target
+
+
+def command(script, *wildcards, extra=""):
+    """A rule's shell command. `exec` lets the script receive the job's signals itself."""
+    named = "".join(f" --{name}={{wildcards.{name}:q}}" for name in wildcards)
+    return (
+        f"exec {{PYTHON:q}} {{SCRIPTS:q}}/{script}.py --results={{RESULTS:q}} --log={{log:q}}"
+        f"{named} {extra}"
+    )
+
+
+PYTHON, SCRIPTS, RESULTS = sys.executable, str(WORKFLOW / "scripts"), str(results.root)
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def user_files(text):
+    """Their times are ignored: a job's settings hold digests of their content."""
+    return [ancient(path) for path in text.paths()]
+
+
+def stage(name, job_rules, files):
+    """A stage target's input. Forcing the target forces the rules that do its work."""
+
+    def inputs(wildcards):
+        forced = workflow.dag.forcerules
+        if workflow.get_rule(name) in forced:
+            forced.update(map(workflow.get_rule, job_rules))
+        return list(map(str, files))
+
+    return inputs
+
+
+wildcard_constraints:
+    corpus=one_of(project.config.corpora),
+    model=one_of(project.config.models),
+    vocab=one_of(project.vocabularies),
+    test=one_of(project.sets("test")),
+    kind="valid|test",
+    chunk=r"\d+",
+
+
+onstart:
+    if workflow.is_main_process:
+        control.pass_on_sigterm()
+        for job in workflow.dag.needrun_jobs():
+            if job.rule.name == "train_model" and job.rule in workflow.dag.forcerules:
+                next_generation(results, job.wildcards.model)
+
+
+onsuccess:
+    if any(job.rule.name == "write_report" for job in workflow.dag.finished_jobs):
+        print(closing.success(project), file=sys.stderr)
+
+
+onerror:
+    print(closing.failures(results, STARTED), file=sys.stderr)

@@ -1,0 +1,8 @@
+"""Apply the cleaning rules to one chunk of a corpus."""
+
+from snakemt.corpus.cleaning import clean_chunk
+from snakemt.pipeline.script import job
+
+if __name__ == "__main__":
+    with job(__doc__, "corpus", "chunk") as args:
+        clean_chunk(args.results, args.corpus, args.chunk)
