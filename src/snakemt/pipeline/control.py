@@ -35,14 +35,19 @@ def lock_results(results: Results) -> None:
 
 
 def take_over(project: Project, dry_run: bool) -> None:
-    """Lock the results and write the jobs' settings, leaving alone those that are unchanged."""
-    results = project.results
+    """A dry run beside a real one must not change the settings under its jobs."""
     try:
-        lock_results(results)
+        lock_results(project.results)
     except UserError:
         if dry_run:
             return
         raise
+    write_settings(project)
+
+
+def write_settings(project: Project) -> None:
+    """Only those that changed, as their files are the jobs' inputs."""
+    results = project.results
     if _trained_with_test_held_out(results):
         write_text(results.held_out_test_marker, "")
     digests = _FileDigests(results.settings("digests"))

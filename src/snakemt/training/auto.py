@@ -23,7 +23,7 @@ class Rung:
 
 LADDER = [
     Rung(PRESETS["tiny"], 0, 0),
-    Rung(Architecture(3, 2, 192, 768, 3), 2e5, 2e6),
+    Rung(Architecture(3, 2, 192, 768, 3), 2e5, 1.8e6),
     Rung(PRESETS["small"], 1e6, 8e6),
     Rung(Architecture(6, 3, 384, 1536, 6), 5e6, 6e7),
     Rung(PRESETS["base"], 2e7, 3e8),

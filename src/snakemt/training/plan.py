@@ -45,7 +45,7 @@ class Plan:
 
 def describe_plan(job: TrainingJob, plan: Plan) -> str:
     recipe, mix, train = plan.recipe, job.mix, job.train
-    per_epoch, steps = recipe.batch.steps_per_epoch(mix), _steps(job, plan)
+    per_epoch, steps = recipe.batch.steps_per_epoch(mix), planned_steps(job, plan)
     epochs = train.epochs or (steps and steps / per_epoch)
     batch = f"{recipe.batch.tokens:,} target tokens"
     if recipe.batch.sentences:
@@ -78,7 +78,7 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
     return "\n".join([title, *(f"  {label:<11}{text}" for label, text in facts)]) + "\n"
 
 
-def _steps(job: TrainingJob, plan: Plan) -> int | None:
+def planned_steps(job: TrainingJob, plan: Plan) -> int | None:
     train = job.train
     if train.epochs:
         return math.ceil(train.epochs * plan.recipe.batch.steps_per_epoch(job.mix) - 1e-9)

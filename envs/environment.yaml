@@ -1,0 +1,9 @@
+# conda env create -f envs/environment.yaml
+name: snakemt
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --constraint constraints.txt
+      - --editable ..

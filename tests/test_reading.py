@@ -1,0 +1,98 @@
+import gzip
+
+import pytest
+
+from snakemt.config.jobs import Reading
+from snakemt.corpus import lines
+from snakemt.corpus.reading import read_rows, tidied
+from snakemt.errors import UserError
+
+PAIRS = [('Say "no", please.', "Sag „nein“; bitte."), ("NA", "007"), ("Yes", "Ja")]
+TSV = "".join(f"{source}\t{target}\n" for source, target in PAIRS)
+CSV = '"Say ""no"", please.",Sag „nein“; bitte.\nNA,007\nYes,Ja\n'
+
+
+def read(languages=("en", "de"), **text):
+    settings = Reading(source=languages[0], target=languages[1], key="k", text=text, digests=[])
+    return list(read_rows(settings))
+
+
+def pairs(rows):
+    return [tuple(map(tidied, row.texts)) for row in rows if all(row.texts) and not row.problem]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "settings"),
+    [
+        ("a.tsv", TSV, {}),
+        ("a.TSV.GZ", gzip.compress(TSV.encode()), {}),
+        ("a.tsv", "\ufeff" + TSV.replace("\n", "\r\n").rstrip(), {}),
+        ("a.tsv", TSV.encode("utf-16"), {"encoding": "utf-16"}),
+        ("a.tsv", "My corpus\n\nEnglish\tGERMAN\n" + TSV + "\t\n\n", {}),
+        ("a.tsv", "My corpus\n" + TSV, {}),
+        ("a.tsv", "de_DE\ten-US\n" + "".join(f"{b}\t{a}\n" for a, b in PAIRS), {}),
+        ("a.tsv", "".join(f"1\t{b}\t{a}\n" for a, b in PAIRS), {"columns": {"en": 3, "de": 2}}),
+        ("a.tsv", "src\ttrg\n" + TSV, {"columns": {"en": 1, "de": 2}}),
+        ("a.tsv", TSV.replace('Say "no", please.', '"Say ""no"", please."'), {}),
+        ("a.csv", CSV, {}),
+        ("a.csv", "Source,Target\n" + CSV.replace('no"", ', 'no"",\r\n'), {}),
+        ("a.csv", "Title,\n,\nleft,right\n" + CSV, {"columns": {"en": "Left", "de": "right"}}),
+        ("a.csv", 'en;de\n"Say ""no"", please.";"Sag „nein“; bitte."\nNA;007\nYes;Ja\n', {}),
+    ],
+)
+def test_tables_as_people_save_them(workspace, name, content, settings):
+    assert pairs(read(file=workspace.write(name, content), **settings)) == PAIRS
+
+
+def test_quotes_in_a_tsv_are_text(workspace):
+    quoted = [('"Hello', '"Hallo'), ('"Go."', '"Geh."'), ('there"', 'da"')]
+    file = workspace.write("a.tsv", "".join(f"{a}\t{b}\n" for a, b in quoted))
+    assert pairs(read(file=file)) == quoted
+
+
+def test_rows_keep_their_lines_and_a_broken_one_shifts_nothing(workspace):
+    rows = read(file=workspace.write("a.csv", 'en,de\n"a\nb",c\nd,e,f\ng,h\n'))
+    assert [(row.line, bool(row.problem)) for row in rows] == [(2, False), (4, True), (5, False)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("a.tsv", "1\ta\tb\n2\tc\td\n", "k.columns"),
+        ("a.tsv", "en\tfr\na\tb\n", "'en', 'fr'"),
+        ("a.tsv", "en\tde-DE\tde-AT\na\tb\tc\n", "'de-DE', 'de-AT'"),
+        ("a.tsv", "a b\n", "tabs"),
+        ("a.tsv", "\n", "no text"),
+        ("a.csv", 'a,b\n"c,d\ne,f\n', "line 2"),
+        ("a.tsv", "a\tb\nc\tgrün\n".encode("cp1252"), "line 2: not valid utf-8"),
+        ("a.tsv", "a\tb\rc\td\r", "CR alone"),
+        ("a.tsv.gz", gzip.compress(TSV.encode())[:-9], "cannot be read"),
+    ],
+)
+def test_unreadable_tables_name_the_cause(workspace, name, content, words):
+    with pytest.raises(UserError, match=name) as raised:
+        read(file=workspace.write(name, content))
+    assert words in str(raised.value)
+
+
+@pytest.mark.parametrize("block", [1, 3, 1000])
+def test_only_lf_and_crlf_end_a_line(workspace, monkeypatch, block):
+    monkeypatch.setattr(lines, "_BLOCK_BYTES", block)
+    odd = "a\u2028b\x85c\x0bd\x0ce\rf\x1cg"
+    file = workspace.write("a.txt", f"{odd}\r\ngru\u0308n\n\nlast")
+    assert list(lines.read_lines(file, "utf-8")) == [odd, "grün", "", "last"]
+
+
+def test_an_endless_line_is_refused(workspace):
+    file = workspace.write("a.txt", "fine\n" + "x" * (lines.MAX_LINE_CHARACTERS + 1))
+    with pytest.raises(UserError, match="line 2: longer than"):
+        list(lines.read_lines(file, "utf-8"))
+
+
+@pytest.mark.parametrize("counts", [(3, 7), (7, 3), (0, 1)])
+def test_unequal_files_give_both_counts(workspace, counts):
+    files = {
+        side: workspace.write(side, "x\n" * n) for side, n in zip(["en", "de"], counts, strict=True)
+    }
+    with pytest.raises(UserError, match=f"en has {counts[0]} lines but .*de has {counts[1]} lines"):
+        read(files=files)

@@ -1,0 +1,51 @@
+import random
+
+import pytest
+
+from snakemt.vocab.learning import learn_vocab, size_for
+from snakemt.vocab.vocabulary import UNKNOWN, Vocabulary
+
+
+def learned(workspace, threads=1):
+    workspace.clean()
+    learn_vocab(workspace.results, "toy", threads)
+    return Vocabulary(workspace.results.vocab("toy"))
+
+
+def test_any_text_comes_back_unchanged(workspace):
+    vocabulary, generator = learned(workspace), random.Random(0)
+    texts = ["ﬁ ① ｱ x²", "  two  spaces\tand\u00a0more ", "a▁b ▁", "<unk> </s> <0x41>", "🙂नमस्ते\0"]
+    texts += ["".join(chr(generator.randrange(1, 0xD800)) for _ in range(20)) for _ in range(200)]
+    for text, ids in zip(texts, vocabulary.encode(texts), strict=True):
+        assert UNKNOWN not in ids
+        assert vocabulary.decode(ids) == text
+
+
+def test_an_unreachable_size_shrinks_with_a_message(workspace, caplog):
+    workspace.config["vocab"] = {"size": 30_000}
+    size = len(learned(workspace))
+    assert size < 1000
+    assert f"shrinks to {size}" in caplog.text
+
+
+def test_more_characters_than_pieces(workspace):
+    generator = random.Random(0)
+    texts = ["".join(chr(0x4E00 + generator.randrange(3000)) for _ in range(9)) for _ in range(999)]
+    workspace.config["corpora"]["toy"] = workspace.aligned("han", [(t, t[::-1]) for t in texts])
+    workspace.config["vocab"] = {"size": 300}
+    vocabulary = learned(workspace)
+    assert len(vocabulary) <= 300
+    assert vocabulary.decode(vocabulary.encode(texts)[0]) == texts[0]
+
+
+def test_the_sample_is_bounded_and_seeded(workspace, caplog):
+    workspace.config["vocab"] = {"sample_characters": 10_000}
+    assert learned(workspace).pieces == learned(workspace, threads=2).pieces
+    sentences = int(caplog.messages[-1].split()[-2])
+    assert sentences == pytest.approx(10_000 / 29, rel=0.25)
+
+
+def test_the_size_follows_the_data():
+    sizes = [size_for(10**power, 100) for power in range(3, 12)]
+    assert sizes == sorted(sizes) and (sizes[0], sizes[-1]) == (1000, 32_000)
+    assert size_for(10**6, 3000) > 6000
