@@ -87,10 +87,10 @@ def test_running_out_of_memory_gives_the_same_update(workspace, monkeypatch, cap
 
 def test_the_micro_batch_follows_the_memory_limit():
     def fitting(preset, gigabytes):
-        return micro_batch_tokens(PRESETS[preset], 8000, 100, CPU, torch.float32, gigabytes << 30)
+        return micro_batch_tokens(PRESETS[preset], 8000, 100, CPU, torch.float32, gigabytes * 10**9)
 
     assert 100 < fitting("base", 3) < fitting("base", 4) < fitting("base", 64)
-    with pytest.raises(UserError, match="needs .* MB, and the job has 2,048"):
+    with pytest.raises(UserError, match="needs .* MB, and the job has 2,000"):
         fitting("big", 2)
 
 

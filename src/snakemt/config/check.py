@@ -28,7 +28,7 @@ _EXAMPLES = {
 def check_config(raw: Mapping[Any, Any], files: Sequence[Path] = ()) -> Config:
     """`files` are those that `raw` was read from."""
     mistakes = dict(mistake for file in files for mistake in _repeated_keys(file))
-    settings, removed = _with_text_keys(raw), set()
+    settings, removed = _with_text_keys(raw), set[str]()
     # Keys that fail are taken out, so that the rest can still be checked against each other.
     while True:
         try:

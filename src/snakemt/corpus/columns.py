@@ -50,7 +50,7 @@ def find_columns(path: str, records: list[Record], settings: Reading) -> Columns
     wanted = " and ".join(str(a or b) for a, b in zip(given, settings.languages, strict=True))
     found = ", ".join(repr(cell[:30]) for cell in rows[0][:10])
     remedy = (
-        "Separate the languages with tabs, or with commas or semicolons in a file named .csv."
+        "Separate the languages with tabs, commas or semicolons."
         if width == 1
         else f"Set {settings.key}.columns to header names or to positions from 1, "
         f"as in {{{settings.source}: 1, {settings.target}: 2}}."
@@ -113,13 +113,17 @@ def _naming(language: str, names: list[str]) -> list[int]:
 
 
 def _names_languages(cells: list[str], settings: Reading) -> bool:
-    """Whether a first row is a header after all, of languages other than those wanted."""
+    """Whether a first row is a header after all, which lacks a column that is wanted."""
     names = [_plain(cell) for cell in cells if cell.strip()]
     wanted = any(_naming(language, names) for language in settings.languages)
-    return wanted or all(
-        re.fullmatch(r"[a-z]{2}([-_][A-Za-z]{2,4})?", cell.strip())
-        and pycountry.languages.get(alpha_2=cell.strip()[:2])
-        for cell in cells
+    return (
+        wanted
+        or any(name in _ROLES[0][:2] + _ROLES[1][:3] for name in names)
+        or all(
+            re.fullmatch(r"[a-z]{2}([-_][A-Za-z]{2,4})?", cell.strip())
+            and pycountry.languages.get(alpha_2=cell.strip()[:2])
+            for cell in cells
+        )
     )
 
 

@@ -60,7 +60,7 @@ def _for_csv(lines: Iterable[str]) -> Iterator[str]:
 
 def _separator(head: list[str], is_csv: bool) -> str:
     """The one that splits the most rows into the same number of cells."""
-    if not is_csv:
+    if not is_csv and any("\t" in line for line in head):
         return "\t"
     lines = re.sub(r'"(?:[^"]|"")*"', "", "\n".join(head)).split("\n")
 
@@ -69,7 +69,10 @@ def _separator(head: list[str], is_csv: bool) -> str:
         return max(widths.values(), default=0)
 
     # Sentences hold commas far more often than tabs or semicolons, so commas lose a tie.
-    return max("\t;,", key=regular_rows)
+    best = max("\t;,", key=regular_rows)
+    # Under another name than .csv, scattered commas are more likely the text of one language.
+    nearly_all = regular_rows(best) >= 0.9 * sum(bool(line.strip()) for line in lines)
+    return best if is_csv or nearly_all else "\t"
 
 
 def _written_by_a_spreadsheet(head: list[str]) -> bool:

@@ -50,7 +50,7 @@ def memory_limit(device: torch.device, declared_mb: int | None) -> int:
     if device.type == "cuda":
         return int(torch.cuda.get_device_properties(device).total_memory)
     limits = [psutil.virtual_memory().total, *_cgroup_limits()]
-    limits += [int(mb) << 20 for mb in (declared_mb, os.getenv("SLURM_MEM_PER_NODE")) if mb]
+    limits += [(declared_mb or 0) * 10**6, int(os.getenv("SLURM_MEM_PER_NODE") or 0) << 20]
     for kind in resource.RLIMIT_AS, resource.RLIMIT_DATA:
         if (soft := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
             limits.append(soft)
@@ -59,9 +59,9 @@ def memory_limit(device: torch.device, declared_mb: int | None) -> int:
 
 def peak_memory_mb(device: torch.device) -> int:
     if device.type == "cuda":
-        return torch.cuda.max_memory_allocated(device) >> 20
+        return torch.cuda.max_memory_allocated(device) // 10**6
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak >> (20 if sys.platform == "darwin" else 10)
+    return peak * (1 if sys.platform == "darwin" else 1024) // 10**6
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from snakemt.config import jobs
 from snakemt.config.jobs import SetKind
@@ -64,7 +65,7 @@ class Project:
 
     def job_settings(self, digest: Callable[[str], str]) -> Iterator[tuple[Path, jobs.JobSettings]]:
         config, at = self.config, self.results.settings
-        pair = jobs.JobSettings(source=config.source, target=config.target).model_dump()
+        pair: dict[str, Any] = {"source": config.source, "target": config.target}
 
         def reading(key: str, text: ParallelText) -> jobs.Reading:
             own = ParallelText(**text.model_dump(include=set(ParallelText.model_fields)))
@@ -79,7 +80,7 @@ class Project:
             for name, text in self.given(kind).items():
                 yield at(kind, name), reading(f"{kind}.{name}", text)
         yield at("protect"), jobs.Protecting(**pair, sets={k: self.sets(k) for k in _KINDS})
-        seeded = pair | {"seed": config.seed}
+        seeded: dict[str, Any] = pair | {"seed": config.seed}
         for name, corpora in self.vocabularies.items():
             yield (
                 at("vocab", name),
@@ -91,6 +92,6 @@ class Project:
             training = jobs.Training(**seeded, model=model, vocab=self.vocab(name), valid=valid)
             yield at("train", name), training
         yield at("translate"), jobs.Translating(**pair, translate=config.translate)
-        scored = pair | {"models": list(config.models), "test": self.sets("test")}
+        scored: dict[str, Any] = pair | {"models": list(config.models), "test": self.sets("test")}
         yield at("score"), jobs.Scoring(**scored)
         yield at("report"), jobs.Reporting(**scored, corpora=list(config.corpora))

@@ -9,13 +9,14 @@ from matplotlib.ticker import MaxNLocator
 
 from snakemt.training.journal import Row
 
-_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "snakemt", "font.size": 11}
 TRAIN_COLOUR, VALID_COLOUR = "#8a97a6", "#1668b8"
 
 
 def curve(rows: list[Row], metric: str) -> str:
     """One metric by step, with epochs along the top. No text of the user's is drawn."""
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(
+        {"svg.fonttype": "none", "svg.hashsalt": "snakemt", "font.size": 11}
+    ):
         figure = Figure(figsize=(4.4, 3.1))
         figure.subplots_adjust(left=0.12, right=0.97, bottom=0.16, top=0.84)
         axes = figure.add_subplot(xlabel="step")

@@ -100,7 +100,9 @@ def make_mix(
             if name != by_size[-1]:
                 for shard in shards_in(shards[name]):
                     seen.add(_pair_keys(shard.rows()))
-            found[name] = MixedCorpus(name, 0, counts, *tokens.values(), dict(left_out))
+            found[name] = MixedCorpus(
+                name, 0, counts, tokens["source"], tokens["target"], dict(left_out)
+            )
 
         shares = _shares(found, weights, temperature, key)
         longest_source, longest_target = (int(np.flatnonzero(side)[-1]) for side in lengths)

@@ -14,7 +14,7 @@ from snakemt.model.device import too_little_memory
 from snakemt.model.packing import grid_columns
 from snakemt.shards.sentences import Pairs
 
-RESERVED_BYTES = 1000 << 20  # the libraries, a window of data, the loss, a validation batch
+RESERVED_BYTES = 10**9  # the libraries, a window of data, the loss, a validation batch
 HEADROOM = 2.0  # for gradients in flight and a fragmented heap
 FASTEST_TOKENS = {"cpu": 4096, "cuda": 65_536}  # no gain beyond these
 
@@ -35,8 +35,10 @@ def micro_batch_tokens(
     per_token = HEADROOM * dtype.itemsize * (encoder + decoder)
     fitting = int((limit - fixed) / per_token)
     if fitting < longest:
-        needed = int(fixed + longest * per_token) >> 20
-        raise too_little_memory(f"this model needs {needed:,} MB, and the job has {limit >> 20:,}")
+        needed = int(fixed + longest * per_token) // 10**6
+        raise too_little_memory(
+            f"this model needs {needed:,} MB, and the job has {limit // 10**6:,}"
+        )
     return min(fitting, max(FASTEST_TOKENS[device.type], longest))
 
 

@@ -9,6 +9,7 @@ from snakemt.files import read_json, write_json
 from snakemt.shards.mix import MixedCorpus
 from snakemt.training.job import TrainingJob
 from snakemt.training.recipe import Recipe
+from snakemt.training.schedule import Moment
 
 FEW_PAIRS, FEW_STEPS, FEW_TOKENS = 5000, 200, 300_000
 MANY_REPEATS = 20
@@ -29,7 +30,7 @@ class Plan:
     recipe: Recipe
     protected: str  # the digest of the sources that the mix leaves out
     origin: str  # how this run relates to the model's earlier ones
-    first_step: int
+    start: Moment  # later than zero where it goes on from another run
     measurement: Measurement | None
 
     def save(self, path: Path) -> None:
@@ -40,7 +41,7 @@ class Plan:
         stored = read_json(path)
         measurement = stored["measurement"] and Measurement(**stored["measurement"])
         parts = {"recipe": Recipe.from_json(stored["recipe"]), "measurement": measurement}
-        return cls(**stored | parts)
+        return cls(**stored | parts | {"start": Moment(**stored["start"])})
 
 
 def describe_plan(job: TrainingJob, plan: Plan) -> str:
@@ -53,7 +54,7 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
     exact = mix.by_size or recipe.batch.sentences
     budget = str(train.budget or "none: until validation stops improving")
     if steps:
-        about = "" if train.steps or (exact and train.epochs) else "about "
+        about = "" if train.steps or (exact and train.epochs and not plan.start.step) else "about "
         budget += "" if train.steps else f", {about}{steps:,} steps"
     parameters = recipe.architecture.parameters(len(job.vocabulary))
     facts = [
@@ -79,11 +80,13 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
 
 
 def planned_steps(job: TrainingJob, plan: Plan) -> int | None:
-    train = job.train
+    train, start = job.train, plan.start
     if train.epochs:
-        return math.ceil(train.epochs * plan.recipe.batch.steps_per_epoch(job.mix) - 1e-9)
+        per_epoch = plan.recipe.batch.steps_per_epoch(job.mix)
+        return start.step + math.ceil((train.epochs - start.epoch) * per_epoch - 1e-9)
     if train.minutes and plan.measurement:
-        return math.ceil(train.minutes * 60 / plan.measurement.seconds_per_step)
+        seconds = train.minutes * 60 - start.seconds
+        return start.step + math.ceil(seconds / plan.measurement.seconds_per_step)
     return train.steps
 
 
@@ -113,7 +116,7 @@ def _made_up_of(plan: Plan) -> str:
 def _measured(plan: Plan, steps: int | None, per_epoch: int) -> list[tuple[str, str]]:
     if not (measured := plan.measurement):
         return [("Device", "measured as the job starts, which may change the choices of auto")]
-    left = per_epoch if steps is None else max(steps - plan.first_step, 0)
+    left = per_epoch if steps is None else max(steps - plan.start.step, 0)
     time = timedelta(seconds=round(left * measured.seconds_per_step))
     return [
         ("Device", f"{measured.device}, {measured.precision}"),

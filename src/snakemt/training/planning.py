@@ -1,7 +1,6 @@
 """Making a run's plan: its mix, its recipe, and an earlier run to go on from."""
 
 import gc
-import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -11,18 +10,18 @@ import torch
 
 from snakemt.config.presets import Architecture
 from snakemt.config.schema import ArchitectureOverrides
-from snakemt.files import link_tree, remove
+from snakemt.files import remove
 from snakemt.hashing import value_digest
 from snakemt.model.device import describe, peak_memory_mb
 from snakemt.shards.mix import make_mix
 from snakemt.training.auto import Situation, choose_recipe
-from snakemt.training.checkpoints import Checkpoint, Checkpoints
+from snakemt.training.branching import find_parent
 from snakemt.training.job import TrainingJob
 from snakemt.training.learner import Learner
 from snakemt.training.plan import Measurement, Plan
 from snakemt.training.recipe import Recipe
 from snakemt.training.runs import Run
-from snakemt.training.schedule import Moment, Schedule
+from snakemt.training.schedule import Moment
 from snakemt.training.trainer import Trainer
 from snakemt.training.trial import measure_speed, try_worst_case
 from snakemt.training.validation import Validator
@@ -51,17 +50,17 @@ def settle_plan(job: TrainingJob, device: torch.device | None) -> Plan:
         job.settings.model, job.mix, len(job.vocabulary), on_gpu, cost, lambda _: 0
     )
     recipe = choose_recipe(replace(situation, tokens_per_second=_speeds(job, situation, device)))
-    plan = Plan(recipe, digest, _what_changed(run), 0, None)
-    parent = _parent(job, recipe) if device else None
-    if isinstance(parent, str):
-        plan = replace(plan, origin=parent)
-    elif parent:
-        plan = _inherit(job, *parent)
+    plan = Plan(recipe, digest, _what_changed(run, recipe), Moment(), None)
     if device:
-        plan = replace(plan, measurement=_measure(job, plan.recipe, device, cost))
-    plan.save(run.plan)
-    if isinstance(parent, tuple):
-        _copy_checkpoints(run, *parent)
+        plan = replace(plan, measurement=_measure(job, recipe, device, cost))
+    if device and (parent := find_parent(job, recipe)):
+        origin = f"Goes on from step {parent.moment.step} of {parent.run.folder.name}."
+        # With no digest, a plan whose checkpoints failed to arrive is made again, mix and all.
+        plan = replace(plan, protected="", origin=origin, start=parent.moment)
+        plan.save(run.plan)
+        parent.hand_over_to(run)
+    else:
+        plan.save(run.plan)
     return plan
 
 
@@ -103,49 +102,15 @@ def _measure(job: TrainingJob, recipe: Recipe, device: torch.device, cost: float
     return measurement
 
 
-def _what_changed(run: Run) -> str:
+def _what_changed(run: Run, recipe: Recipe) -> str:
     if not (others := run.others()):
         return ""
     nearest = min(others, key=lambda other: len(run.changes_from(other)))
-    changes = "; ".join(run.changes_from(nearest)) or "the budget changed"
+    before, now = (r.architecture.parameters(0) for r in (Plan.load(nearest.plan).recipe, recipe))
+    budget = (
+        "that one has no checkpoint early enough for this budget"
+        if before == now
+        else f"for this budget, auto chooses a {'larger' if now > before else 'smaller'} model"
+    )
+    changes = "; ".join(run.changes_from(nearest)) or budget
     return f"A new run beside {nearest.folder.name}: {changes}."
-
-
-def _parent(job: TrainingJob, recipe: Recipe) -> tuple[Run, Checkpoint] | str | None:
-    """The furthest checkpoint that this budget can go on from, or why there is none."""
-    size = len(job.vocabulary)
-    schedule = Schedule(job.train.schedule, recipe.warmup_steps, job.train.budget)
-    found, refusal = [], None
-    for other in filter(job.run.same_but_for_budget, job.run.others()):
-        shape = Plan.load(other.plan).recipe.architecture
-        if shape.parameters(size) < recipe.architecture.parameters(size):
-            refusal = (
-                f"A new run beside {other.folder.name}: "
-                "for this budget, auto chooses a larger model."
-            )
-            continue
-        for checkpoint in Checkpoints(other.checkpoints).newest_first():
-            if not checkpoint.step or not checkpoint.state:
-                continue
-            state, then = checkpoint.state, Moment(*checkpoint.state["now"])
-            # Under this budget, too, the step before it must have had the full rate.
-            before = Moment(then.step - 1, then.epoch * (1 - 1 / then.step), then.seconds)
-            undecayed = not state["schedule"]["has_decayed"] and schedule.decay(before) == 1
-            if undecayed and not schedule.finished(before) and checkpoint.intact:
-                found.append((other, checkpoint))
-                break
-    return max(found, key=lambda parent: parent[1].step, default=refusal)
-
-
-def _inherit(job: TrainingJob, parent: Run, checkpoint: Checkpoint) -> Plan:
-    link_tree(parent.mix, job.run.mix)
-    origin = f"Goes on from step {checkpoint.step} of {parent.folder.name}, before its decay."
-    # No digest: should the checkpoints not arrive, the plan is made again.
-    return Plan(Plan.load(parent.plan).recipe, "", origin, checkpoint.step, None)
-
-
-def _copy_checkpoints(run: Run, parent: Run, checkpoint: Checkpoint) -> None:
-    shutil.copyfile(parent.metrics, run.metrics)
-    steps = [checkpoint.step, *checkpoint.state["needs"]]
-    names = {Checkpoints(parent.checkpoints).at(step).folder.name for step in steps}
-    link_tree(parent.checkpoints, run.checkpoints, only=names)

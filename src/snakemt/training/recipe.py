@@ -29,7 +29,7 @@ class Recipe:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Recipe":
-        parts = {
+        parts: dict[str, Any] = {
             "architecture": Architecture(**stored["architecture"]),
             "batch": BatchSize(**stored["batch"]),
             "dropout": DropoutRates(**stored["dropout"]),

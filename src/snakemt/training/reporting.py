@@ -93,7 +93,7 @@ class Reporter:
         sums, self._sums, self._last = self._sums, {}, now
         scored = sums.get("scored")
         scores = loss_metrics(sums["loss"], sums["correct"], scored) if scored else {}
-        row = self._row("train", now, scores) | {
+        row: Row = self._row("train", now, scores) | {
             "learning_rate": sums["rate"],
             "source_tokens_per_second": round(sums["source"] / sums["seconds"]),
             "target_tokens_per_second": round(sums["target"] / sums["seconds"]),
