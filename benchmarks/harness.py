@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from snakemt.corpus.formats.lines import split_lines, text_blocks
+from snakemt.corpus.formats.opening import opened
 from snakemt.layout import Results
 from snakemt.scoring.stored import read_scores
 from snakemt.training.journal import Row, read_rows
@@ -27,6 +29,11 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 
 def absolute(path: str) -> Path:
     return Path(path).absolute()
+
+
+def lines_of(path: Path) -> list[str]:
+    with opened(str(path)) as file:
+        return list(split_lines(text_blocks(file, str(path), None)))
 
 
 def fresh(folder: Path) -> Path:
@@ -47,6 +54,17 @@ def aligned_config(
 
 def multi30k(data: Path, target: str = "de") -> dict[str, Any]:
     return aligned_config(data / "multi30k", "en", target, MULTI30K_PARTS)
+
+
+def write_europarl_like(data: Path, folder: Path, pairs: int) -> dict[str, str]:
+    """Europarl's pairs over and over, made distinct by a made-up name for each round."""
+    for side in "en", "fr":
+        lines = lines_of(data / "europarl" / f"2010.{side}.gz")
+        with (folder / f"large.{side}").open("w", encoding="utf-8") as file:
+            for turn, start in enumerate(range(0, pairs, len(lines))):
+                name = "K" + "".join(chr(ord("a") + int(digit)) for digit in str(turn))
+                file.writelines(f"{name}: {line}\n" for line in lines[: pairs - start])
+    return {side: str(folder / f"large.{side}") for side in ("en", "fr")}
 
 
 @dataclass

@@ -1,14 +1,14 @@
 """Training under a memory limit, and on corpora of one and ten million pairs."""
 
-import gzip
-import random
 import re
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from harness import Pipeline, arguments, fresh, multi30k
+import psutil
+from harness import Pipeline, arguments, fresh, lines_of, multi30k, write_europarl_like
 
 LIMIT_KB = 4_000_000_000 // 1024
 
@@ -24,15 +24,9 @@ def main() -> None:
             at_scale(args.data, fresh(args.work / f"scale-{pairs}"), args.cores, pairs)
 
 
-def lines(data: Path, name: str) -> list[str]:
-    return (
-        gzip.decompress((data / "multi30k" / f"{name}.gz").read_bytes()).decode().split("\n")[:-1]
-    )
-
-
 def under_a_limit(data: Path, folder: Path, cores: int) -> None:
     for side in "en", "de":
-        valid = lines(data, f"val.{side}")
+        valid = lines_of(data / "multi30k" / f"val.{side}.gz")
         long_line = " ".join(" ".join(valid).split()[:5000])
         (folder / f"valid.{side}").write_text("\n".join([*valid[-20:], long_line]), "utf-8")
     train = {"batch_tokens": 25_000, "steps": 2, "validation_beam": 12}
@@ -52,24 +46,32 @@ def under_a_limit(data: Path, folder: Path, cores: int) -> None:
 
 
 def at_scale(data: Path, folder: Path, cores: int, pairs: int) -> None:
-    """Each pair is a caption with a number added, to make it distinct."""
-    for side in "en", "de":
-        captions, generator = lines(data, f"train.{side}"), random.Random(0)
-        with (folder / f"train.{side}").open("w", encoding="utf-8") as file:
-            file.writelines(f"{generator.choice(captions)} {n}\n" for n in range(pairs))
-    config = multi30k(data) | {
-        "corpora": {"large": {"files": {"en": "train.en", "de": "train.de"}}},
+    config = {
+        "source": "en",
+        "target": "fr",
+        "corpora": {"large": {"files": write_europarl_like(data, folder, pairs)}},
         "vocab": {"size": 8000},
-        "models": {"main": {"preset": "tiny", "train": {"steps": 100}}},
+        "models": {"main": {"preset": "tiny", "train": {"steps": 100, "validation_sentences": 50}}},
     }
-    pipeline = Pipeline(folder, config, cores).run("plan")
+    pipeline, started, peak = Pipeline(folder, config, cores), time.monotonic(), 0
+    workflow = pipeline.start("shard")
+    while workflow.poll() is None:
+        with suppress(psutil.Error):
+            top = psutil.Process(workflow.pid)
+            peak = max(peak, sum(p.memory_info().rss for p in [top, *top.children(recursive=True)]))
+        time.sleep(0.2)
+    print(
+        f"{pairs:,} pairs: clean, vocab and shard in "
+        f"{time.monotonic() - started:.0f} s, {peak / 1e6:,.0f} MB"
+    )
+    pipeline.run("plan")
     script = Path(__file__).resolve().parents[1] / "workflow" / "scripts" / "train_model.py"
     command, started = [sys.executable, str(script), "--model=main", "--gpus=0"], time.monotonic()
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as job:
         assert job.stderr
         (first_step,) = [time.monotonic() - started for line in job.stderr if "step 1," in line]
     print(
-        f"{pairs:,} pairs: {pipeline.seconds:.0f} s up to the plan; first step after "
+        f"  plan {pipeline.seconds:.0f} s; first step after "
         f"{first_step:.1f} s; training's peak {pipeline.rows('train')[-1]['memory_mb']:,} MB",
         flush=True,
     )

@@ -1,36 +1,26 @@
 import numpy as np
-import pandas as pd
 import pytest
-from toy import toy_pairs
+from toy import tatoeba, toy_pairs
 
-from snakemt.corpus import rows
 from snakemt.corpus.evaluation_set import EvaluationSet
+from snakemt.corpus.formats import lines
 from snakemt.corpus.keys import SeenKeys
 from snakemt.errors import UserError
-from snakemt.files import read_json
-
-
-def cleaned(workspace, pairs, **options):
-    workspace.config["corpora"]["toy"] |= workspace.aligned("train", pairs)
-    workspace.clean(**options)
-    results = workspace.results
-    stats = read_json(results.stats("toy"))
-    assert stats["read"] == len(pairs)
-    assert stats["kept"] + stats["held_out"] + sum(stats["dropped"].values()) == stats["read"]
-    return pd.read_parquet(results.kept("toy")), pd.read_parquet(results.rejected("toy")), stats
 
 
 def test_each_rejected_pair_keeps_its_line_and_rule(workspace):
     good = toy_pairs(20)
     bad = [
         ("a", " "),
-        ("a " * 13, "b " * 13),
+        ("a " * 13, "b c d e f g h i j k l m n"),
         ("Yes", "Nein, " * 9),
         (good[0][0] + " ", good[0][1]),
     ]
     workspace.config["clean"] = {"max_words": 30}
     workspace.config["corpora"]["toy"]["clean"] = {"max_words": {"en": 12}}
-    kept, rejected, _ = cleaned(workspace, [*good, *bad, ("a " * 12, "b " * 13)])
+    kept, rejected, _ = workspace.cleaned(
+        [*good, *bad, ("n o p q r s t u v w x y", "b c d e f g h i j k l m n")]
+    )
     assert list(kept.columns) == ["line", "en", "de"]
     assert list(kept.line) == [*range(1, 21), 25]
     assert list(rejected.line) == [21, 22, 23, 24]
@@ -39,26 +29,30 @@ def test_each_rejected_pair_keeps_its_line_and_rule(workspace):
 
 
 def test_a_terse_script_loses_nothing(workspace):
-    pairs = [(f"{source} {source}", "好" * (len(source) // 2)) for source, _ in toy_pairs(50)]
-    assert cleaned(workspace, pairs)[1].empty
+    pairs = [
+        (f"{source} {source}", "".join(chr(0x4E00 + ord(c)) for c in source[::2]))
+        for source, _ in toy_pairs(50)
+    ]
+    assert workspace.cleaned(pairs)[1].empty
 
 
 def test_chunks_do_not_change_the_result(workspace, monkeypatch):
-    pairs = toy_pairs(300) * 2
+    pairs = tatoeba()[:1500] * 2
+    del workspace.config["clean"]
     del workspace.config["valid"]
-    whole = cleaned(workspace, pairs)
-    monkeypatch.setattr(rows, "BATCH_ROWS", 70)
-    chunked = cleaned(workspace, pairs, chunk_bytes=1)
-    assert len(workspace.results.chunk_names("toy")) == 9
+    whole = workspace.cleaned(pairs)
+    monkeypatch.setattr(lines, "_BLOCK_BYTES", 40_000)
+    chunked = workspace.cleaned(pairs, chunk_bytes=1)
+    assert len(workspace.results.chunk_names("toy")) > 4
     assert whole[0].equals(chunked[0]) and whole[1].equals(chunked[1]) and whole[2] == chunked[2]
 
 
 def test_held_out_sets_are_split_by_source_and_survive_appending(workspace):
     del workspace.config["valid"], workspace.config["test"]
-    pairs = [(a, b + end) for a, b in toy_pairs(900) for end in ("", "!")]
+    pairs = [(a, b + end) for a, b in toy_pairs(900) for end in ("", " ja")]
     found = []
     for part in pairs[:1200], pairs:
-        kept, _, stats = cleaned(workspace, part)
+        kept, _, stats = workspace.cleaned(part)
         valid, test = (
             set(EvaluationSet.load(workspace.results.evaluation_set(kind, "held-out-toy")).sources)
             for kind in ("valid", "test")

@@ -47,7 +47,11 @@ def test_all_mistakes_come_at_once(workspace):
 @pytest.mark.parametrize(
     ("change", "key", "words"),
     [
-        ({"target": "en"}, "target", "same as source"),
+        (
+            {"target": "en"},
+            "corpora.toy.files",
+            "source and target (the two languages are the same)",
+        ),
         ({"target": "fr"}, "corpora.toy.files", "needs an entry for fr"),
         ({"source": None}, "source", "missing"),
         ({"corpora": ["a.tsv"]}, "corpora", "expected keys"),
@@ -97,9 +101,10 @@ def test_yaml_quirks(workspace):
     assert (train.validate_every, train.save_every) == (Span(0.5, "epochs"), Span(9, "steps"))
 
 
-def test_a_key_given_twice_is_a_mistake(workspace):
-    file = Path(workspace.write("c.yaml", "vocab:\n  size: 400\n  size: 500\n"))
-    assert "lines 2 and 3" in mistakes(workspace.config, [file])["vocab.size"]
+def test_what_yaml_would_misread_is_a_mistake(workspace):
+    file = Path(workspace.write("c.yaml", "vocab:\n  size: 400\n  size: 500\nseed: 1:30"))
+    found = mistakes(workspace.config, [file])
+    assert "lines 2 and 3" in found["vocab.size"] and "ambiguous" in found["seed"]
 
 
 def test_a_models_budget_replaces_the_shared_one(workspace):
@@ -118,9 +123,10 @@ def test_partial_architectures_fit_every_preset(fields):
 
 def test_the_example_is_found_from_anywhere_and_takes_overrides(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    config = find_config({"models": {"main": {"train": {"steps": "5"}}}}, [], ROOT)
-    assert Path(config.corpora["tatoeba"].file).is_file()
-    assert config.model("main").train.budget == Span(5, "steps")
+    for overrides in {"models": {"main": {"train": {"steps": "5"}}}}, {"train": {"steps": "5"}}:
+        config = find_config(overrides, [], overrides, ROOT)
+        assert Path(config.corpora["tatoeba"].file[0]).is_file()
+        assert config.model("main").train.budget == Span(5, "steps")
 
 
 def test_the_readme_lists_exactly_the_keys():

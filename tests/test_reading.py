@@ -1,24 +1,17 @@
+"""Text files: lines, aligned text, TSV and CSV."""
+
 import gzip
+import io
 
 import pytest
+from toy import read, usable
 
-from snakemt.config.jobs import Reading
-from snakemt.corpus import lines
-from snakemt.corpus.reading import read_rows, tidied
+from snakemt.corpus.formats import lines
 from snakemt.errors import UserError
 
 PAIRS = [('Say "no", please.', "Sag „nein“; bitte."), ("NA", "007"), ("Yes", "Ja")]
 TSV = "".join(f"{source}\t{target}\n" for source, target in PAIRS)
 CSV = '"Say ""no"", please.",Sag „nein“; bitte.\nNA,007\nYes,Ja\n'
-
-
-def read(languages=("en", "de"), **text):
-    settings = Reading(source=languages[0], target=languages[1], key="k", text=text, digests=[])
-    return list(read_rows(settings))
-
-
-def pairs(rows):
-    return [tuple(map(tidied, row.texts)) for row in rows if all(row.texts) and not row.problem]
 
 
 @pytest.mark.parametrize(
@@ -42,18 +35,34 @@ def pairs(rows):
     ],
 )
 def test_tables_as_people_save_them(workspace, name, content, settings):
-    assert pairs(read(file=workspace.write(name, content), **settings)) == PAIRS
+    assert usable(read(file=workspace.write(name, content), **settings)) == PAIRS
 
 
 def test_quotes_in_a_tsv_are_text(workspace):
     quoted = [('"Hello', '"Hallo'), ('"Go."', '"Geh."'), ('there"', 'da"')]
     file = workspace.write("a.tsv", "".join(f"{a}\t{b}\n" for a, b in quoted))
-    assert pairs(read(file=file)) == quoted
+    assert usable(read(file=file)) == quoted
 
 
-def test_rows_keep_their_lines_and_a_broken_one_shifts_nothing(workspace):
-    rows = read(file=workspace.write("a.csv", 'en,de\n"a\nb",c\nd,e,f\ng,h\n'))
-    assert [(row.line, bool(row.problem)) for row in rows] == [(2, False), (4, True), (5, False)]
+def test_rows_keep_their_lines_and_broken_ones_shift_nothing(workspace):
+    text = 'en,de\n"a\nb",c\nd,e,f\n"open,g\nh,i\n"j",k\n"never closed,l\nm,n\n'
+    rows = read(file=workspace.write("a.csv", text))
+    assert [row["line"] for row in rows if row["problem"]] == [4, 5, 8]
+    assert [row["line"] for row in rows if not row["problem"]] == [2, 6, 7, 9]
+    assert usable(rows) == [("a b", "c"), ("h", "i"), ("j", "k"), ("m", "n")]
+
+
+@pytest.mark.parametrize(
+    ("languages", "expected"),
+    [
+        (("en-US", "en_gb"), ("1", "2")),
+        (("en-GB", "pt-BR"), ("2", "3")),
+        (("zh", "fon"), ("5", "6")),
+    ],
+)
+def test_an_exact_tag_wins(workspace, languages, expected):
+    text = "en-US\tEN_GB\tpt-BR\tpt-PT\tChinese (Simplified)\tFon\n1\t2\t3\t4\t5\t6\n"
+    assert usable(read(languages, file=workspace.write("a.tsv", text))) == [expected]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +74,7 @@ def test_rows_keep_their_lines_and_a_broken_one_shifts_nothing(workspace):
         ("a.csv", "id,target\n1,b\n", "'id', 'target'"),
         ("a.txt", "Yes, I do.\nNo.\n", "tabs"),
         ("a.tsv", "\n", "no text"),
-        ("a.csv", 'a,b\n"c,d\ne,f\n', "line 2"),
+        ("a.tsv", TSV.encode("utf-16-le"), "encoding:"),
         ("a.tsv", "a\tb\nc\tgrün\n".encode("cp1252"), "line 2: not valid utf-8"),
         ("a.tsv", "a\tb\rc\td\r", "CR alone"),
         ("a.tsv.gz", gzip.compress(TSV.encode())[:-9], "cannot be read"),
@@ -78,17 +87,17 @@ def test_unreadable_tables_name_the_cause(workspace, name, content, words):
 
 
 @pytest.mark.parametrize("block", [1, 3, 1000])
-def test_only_lf_and_crlf_end_a_line(workspace, monkeypatch, block):
+def test_only_lf_and_crlf_end_a_line(monkeypatch, block):
     monkeypatch.setattr(lines, "_BLOCK_BYTES", block)
     odd = "a\u2028b\x85c\x0bd\x0ce\rf\x1cg"
-    file = workspace.write("a.txt", f"{odd}\r\ngru\u0308n\n\nlast")
-    assert list(lines.read_lines(file, "utf-8")) == [odd, "grün", "", "last"]
+    file = io.BytesIO(f"{odd}\r\ngru\u0308n\n\nlast".encode())
+    assert list(lines.split_lines(lines.text_blocks(file, "a", None))) == [odd, "grün", "", "last"]
 
 
 def test_an_endless_line_is_refused(workspace):
     file = workspace.write("a.txt", "fine\n" + "x" * (lines.MAX_LINE_CHARACTERS + 1))
     with pytest.raises(UserError, match="line 2: longer than"):
-        list(lines.read_lines(file, "utf-8"))
+        read(file=file)
 
 
 @pytest.mark.parametrize("counts", [(3, 7), (7, 3), (0, 1)])

@@ -144,6 +144,7 @@ def test_what_makes_a_new_run_and_what_does_not(workspace, caplog):
     assert runs() == 3
 
     weights = workspace.weights()
+    workspace.results.summary("main").unlink()  # as Snakemake does when a retraining starts
     assert sum("not in use" in line for line in list_runs(workspace.results, prune=False)) == 2
     assert sum("deleted" in line for line in list_runs(workspace.results, prune=True)) == 2
     assert runs() == 1 and workspace.weights() == weights

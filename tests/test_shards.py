@@ -102,13 +102,13 @@ def test_temperature_flattens_shares(workspace):
 def test_the_mix_leaves_out_and_lists_what_must_not_be_trained_on(workspace):
     pairs = toy_pairs(1580)
     extra = [
-        (pairs[0][0].replace(" ", "  "), "sonst etwas anderes."),
+        (pairs[0][0].capitalize().replace(".", "!"), "sonst etwas anderes."),
         pairs[40],
-        ("ten " * 30, "zehn " * 30),
+        tuple(map(" ".join, zip(*pairs[90:96], strict=True))),
         *pairs[80:85],
     ]
     workspace.config["corpora"]["extra"] = workspace.aligned("extra", extra)
-    workspace.config["shard"] = {"max_tokens": 20}
+    workspace.config["shard"] = {"max_tokens": 28}
     job = planned(workspace)
     assert sorted((job.run.mix / "left_out.tsv").read_text().splitlines()[1:]) == [
         "extra\t1\tin_valid_set",

@@ -52,7 +52,11 @@ class TestAFinishedPipeline:
             ("train", {"label_smoothing": 0}, FROM_PLAN),
             ("shard", {"max_tokens": 99}, FROM_PLAN | {"shard_corpus"}),
             ("vocab", {"size": 350}, FROM_VOCAB),
-            ("clean", {"max_words": 6}, FROM_VOCAB | {"clean_chunk", "gather_corpus"}),
+            (
+                "clean",
+                {"max_words": 6},
+                FROM_VOCAB | {"profile_corpus", "clean_chunk", "gather_corpus"},
+            ),
         ]:
             with pytest.MonkeyPatch.context() as patch:
                 patch.setitem(done.config, section, change)

@@ -1,18 +1,26 @@
 """A toy translation task, and a project folder in which to run the pipeline on it."""
 
+import gzip
 import os
 import random
 import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
+import pandas as pd
 import yaml
 
 from snakemt.config.check import check_config
+from snakemt.config.jobs import Reading
 from snakemt.corpus.chunks import CHUNK_BYTES, split_corpus
-from snakemt.corpus.cleaning import clean_chunk, gather_corpus
+from snakemt.corpus.gathering import gather_corpus
+from snakemt.corpus.judging import clean_chunk
+from snakemt.corpus.noise.profiling import profile_corpus
+from snakemt.corpus.reading import read_parts
 from snakemt.corpus.sets import make_held_out_set, protect_sets, read_set
+from snakemt.files import read_json
 from snakemt.layout import Results
 from snakemt.pipeline.control import write_settings
 from snakemt.pipeline.project import Project
@@ -56,6 +64,7 @@ class Workspace:
             "valid": {"dev": self.aligned("dev", pairs[:40])},
             "test": {"final": self.aligned("test", pairs[40:80])},
             "vocab": {"size": 400},
+            "clean": {"drop_misaligned": False, "drop_wrong_language": False},
             "models": {"main": self.model},
         }
 
@@ -75,6 +84,7 @@ class Workspace:
         write_settings(project)
         for corpus in project.config.corpora:
             split_corpus(self.results, corpus, chunk_bytes)
+            profile_corpus(self.results, corpus)
             for chunk in self.results.chunk_names(corpus):
                 clean_chunk(self.results, corpus, chunk)
             gather_corpus(self.results, corpus)
@@ -85,6 +95,18 @@ class Workspace:
                 make_held_out_set(self.results, kind, corpus)
         protect_sets(self.results)
         return project
+
+    def cleaned(self, pairs=None, **options):
+        """The corpus's kept and rejected pairs, and its counts."""
+        if pairs:
+            self.config["corpora"]["toy"] |= self.aligned("train", pairs)
+        self.clean(**options)
+        stats = read_json(self.results.stats("toy"))
+        assert not pairs or stats["read"] == len(pairs)
+        assert stats["kept"] + stats["held_out"] + sum(stats["dropped"].values()) == stats["read"]
+        return *map(
+            pd.read_parquet, (self.results.kept("toy"), self.results.rejected("toy"))
+        ), stats
 
     def job(self, model="main"):
         """Every stage before the plan, in this process."""
@@ -119,6 +141,24 @@ class Workspace:
 
     def rows(self, event):
         return [row for row in read_rows(self.results.metrics("main")) if row["event"] == event]
+
+
+def read(languages=("en", "de"), **text):
+    settings = Reading(source=languages[0], target=languages[1], key="k", text=text, digests=[])
+    return [row for _, part in read_parts(settings) for table in part for row in table.to_pylist()]
+
+
+def usable(rows):
+    pairs = [(row["source"], row["target"]) for row in rows if not row["problem"]]
+    return [pair for pair in pairs if all(pair)]
+
+
+@cache
+def tatoeba():
+    """Real sentences of some length, in a fixed random order."""
+    text = gzip.decompress((ROOT / "resources/tatoeba/en-de.tsv.gz").read_bytes()).decode()
+    pairs = list(dict(line.split("\t") for line in text.splitlines()[100_000:165_000]).items())
+    return random.Random(0).sample(pairs, 6000)
 
 
 def rules_in(output):

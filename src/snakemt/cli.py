@@ -32,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
 
     translate = commands.add_parser("translate", help="translate standard input, line for line")
     translate.add_argument("model", help="a model folder, such as results/models/main/final")
+    translate.add_argument("input", nargs="?", type=Path, help="a file, in place of standard input")
     translate.add_argument("--to", metavar="LANG", help="the target language")
     translate.add_argument("--beam", type=int, default=4, help="default: 4")
     translate.add_argument("--length-penalty", type=float, default=1.0, help="default: 1")
@@ -39,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     translate.set_defaults(command=_translate)
 
     runs = commands.add_parser("runs", help="list run folders with their size")
-    runs.add_argument("--results", type=Path, default=Path("results"))
+    runs.add_argument("--results", type=Path, help="default: as in ./config.yaml, else results")
     runs.add_argument("--prune", action="store_true", help="delete those that are not in use")
     runs.set_defaults(command=_runs)
     return parser
@@ -54,15 +55,17 @@ def _init(args: argparse.Namespace) -> None:
 
 
 def _translate(args: argparse.Namespace) -> None:
-    from snakemt.corpus.lines import lines_as_they_come
+    from snakemt.allocator import keep_freed_memory
+    from snakemt.corpus.formats.lines import text_blocks
     from snakemt.decoding.translator import Translator
-    from snakemt.model.device import keep_freed_memory
 
     keep_freed_memory()
     translator = Translator(args.model, gpu=not args.cpu)
     options = {"to": args.to, "beam": args.beam, "length_penalty": args.length_penalty}
     translator.translate([], **options)  # refuses bad options before any input is typed
-    for lines in lines_as_they_come(sys.stdin.buffer, "standard input", "utf-8"):
+    file = args.input.open("rb") if args.input else sys.stdin.buffer
+    for block in text_blocks(file, str(args.input or "standard input"), None):
+        lines = block.split("\n")[:-1]
         text = "".join(line + "\n" for line in translator.translate(lines, **options))
         sys.stdout.buffer.write(text.encode())
         sys.stdout.buffer.flush()
@@ -71,6 +74,9 @@ def _translate(args: argparse.Namespace) -> None:
 def _runs(args: argparse.Namespace) -> None:
     from snakemt.layout import Results
     from snakemt.pipeline.inventory import list_runs
+    from snakemt.pipeline.sources import LOCAL_CONFIG, read_settings
 
-    for line in list_runs(Results(args.results), args.prune):
+    local = read_settings(LOCAL_CONFIG) if LOCAL_CONFIG.is_file() and not args.results else {}
+    folder = args.results or Path(str(local.get("results") or "results"))
+    for line in list_runs(Results(folder), args.prune):
         print(line)

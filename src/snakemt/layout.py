@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 HELD_OUT_PREFIX = "held-out-"
 
@@ -20,10 +21,13 @@ class Results:
         return self.root / "chunks" / corpus / "text"
 
     def chunk(self, corpus: str, chunk: str) -> Path:
-        return self.chunks(corpus) / f"{chunk}.parquet"
+        return self.chunks(corpus) / f"{chunk}.arrow"
 
     def chunk_names(self, corpus: str) -> list[str]:
-        return sorted(path.stem for path in self.chunks(corpus).glob("*.parquet"))
+        return sorted(path.stem for path in self.chunks(corpus).glob("*.arrow"))
+
+    def profile(self, corpus: str) -> Path:
+        return self.root / "chunks" / corpus / "profile"
 
     def verdicts(self, corpus: str, chunk: str) -> Path:
         return self.root / "chunks" / corpus / "verdicts" / f"{chunk}.npz"
@@ -39,6 +43,9 @@ class Results:
 
     def stats(self, corpus: str) -> Path:
         return self.root / "clean" / corpus / "stats.json"
+
+    def audit(self, corpus: str) -> Path:
+        return self.root / "clean" / corpus / "audit.json"
 
     def evaluation_set(self, kind: str, name: str) -> Path:
         return self.root / "sets" / kind / name
@@ -57,8 +64,9 @@ class Results:
     def runs(self, model: str = "") -> Path:
         return self.root / "runs" / model
 
-    def current_run(self, model: str) -> Path:
-        return self.runs(model) / "current"
+    def run_pointer(self, model: str, role: Literal["planned", "published"]) -> Path:
+        """Names the model's last such run. Unlike `final/`, it outlasts a retraining."""
+        return self.runs(model) / role
 
     @property
     def held_out_test_marker(self) -> Path:

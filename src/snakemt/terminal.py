@@ -10,7 +10,7 @@ from pathlib import Path
 from snakemt.errors import UserError
 
 SHOWN = {"shown": True}  # as `extra`, puts a message on the terminal without making it a warning
-ERROR_PREFIX = "Error: "
+ERROR_PREFIX, STOPPED_PREFIX = "Error: ", "Stopped: "
 
 log = logging.getLogger("snakemt")
 
@@ -39,11 +39,13 @@ def reporting_to(log_file: Path | None) -> Iterator[None]:
         log.error(f"{ERROR_PREFIX}{error}")
         sys.exit(1)
     except KeyboardInterrupt:
+        if log_file:
+            log.warning(f"{STOPPED_PREFIX}as requested. The same command resumes the work.")
         sys.exit(130)
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             log.error(f"{ERROR_PREFIX}{error}. Free some disk space; the same command resumes.")
-        elif isinstance(error, PermissionError | FileNotFoundError):
+        elif isinstance(error, PermissionError | FileNotFoundError | IsADirectoryError):
             log.error(f"{ERROR_PREFIX}{error.filename}: {error.strerror}.")
         else:
             log.exception(f"{ERROR_PREFIX}this is a bug in snakemt: {error!r}")

@@ -2,7 +2,14 @@ rule clean:
     input:
         stage(
             "clean",
-            ["split_corpus", "clean_chunk", "gather_corpus", "read_set", "hold_out_set"],
+            [
+                "split_corpus",
+                "profile_corpus",
+                "clean_chunk",
+                "gather_corpus",
+                "read_set",
+                "hold_out_set",
+            ],
             [results.protected, *map(results.stats, project.config.corpora)],
         ),
 
@@ -24,9 +31,26 @@ checkpoint split_corpus:
         command("split_corpus", "corpus")
 
 
-rule clean_chunk:
+rule profile_corpus:
     input:
         str(results.settings("clean", "{corpus}")),
+        str(results.chunks("{corpus}")),
+    output:
+        directory(results.profile("{corpus}")),
+    log:
+        str(results.log("profile_corpus", "{corpus}")),
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=30,
+        gpu=0,
+    shell:
+        command("profile_corpus", "corpus")
+
+
+rule clean_chunk:
+    input:
+        str(results.profile("{corpus}")),
         str(results.chunks("{corpus}")),
     output:
         str(results.verdicts("{corpus}", "{chunk}")),
@@ -55,15 +79,16 @@ rule gather_corpus:
         directory(results.rejected("{corpus}")),
         directory(results.held_out("{corpus}")),
         str(results.stats("{corpus}")),
+        str(results.audit("{corpus}")),
     log:
         str(results.log("gather_corpus", "{corpus}")),
-    threads: 1
+    threads: 4
     resources:
         mem_mb=lambda wildcards: requests.memory_mb(project, [wildcards.corpus]),
         runtime=lambda wildcards: requests.minutes(project, [wildcards.corpus]),
         gpu=0,
     shell:
-        command("gather_corpus", "corpus")
+        command("gather_corpus", "corpus", extra="--threads={threads}")
 
 
 rule read_set:

@@ -14,7 +14,8 @@ WORKFLOW = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).reso
 STARTED = time.time()
 
 try:
-    project = Project(find_config(config, workflow.overwrite_configfiles, WORKFLOW.parent))
+    files, overrides = workflow.overwrite_configfiles, workflow.config_settings.config or {}
+    project = Project(find_config(config, files, overrides, WORKFLOW.parent))
     if workflow.is_main_process:
         control.take_over(project, dry_run=workflow.output_settings.dryrun)
 except UserError as error:

@@ -11,7 +11,7 @@ rule write_report:
     input:
         str(results.settings("report")),
         str(results.scores),
-        [str(results.stats(corpus)) for corpus in project.config.corpora],
+        [str(results.audit(corpus)) for corpus in project.config.corpora],
         [str(results.metrics(model)) for model in project.config.models],
     output:
         str(results.report),

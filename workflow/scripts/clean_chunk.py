@@ -1,6 +1,6 @@
 """Apply the cleaning rules to one chunk of a corpus."""
 
-from snakemt.corpus.cleaning import clean_chunk
+from snakemt.corpus.judging import clean_chunk
 from snakemt.pipeline.script import job
 
 if __name__ == "__main__":

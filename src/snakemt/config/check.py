@@ -27,7 +27,7 @@ _EXAMPLES = {
 
 def check_config(raw: Mapping[Any, Any], files: Sequence[Path] = ()) -> Config:
     """`files` are those that `raw` was read from."""
-    mistakes = dict(mistake for file in files for mistake in _repeated_keys(file))
+    mistakes = dict(mistake for file in files for mistake in _yaml_traps(file))
     settings, removed = _with_text_keys(raw), set[str]()
     # Keys that fail are taken out, so that the rest can still be checked against each other.
     while True:
@@ -123,8 +123,8 @@ def _describe(error: ErrorDetails, location: tuple[str, ...]) -> str:
     return message
 
 
-def _repeated_keys(file: Path) -> Iterator[tuple[str, str]]:
-    """YAML keeps the last of two equal keys without a word."""
+def _yaml_traps(file: Path) -> Iterator[tuple[str, str]]:
+    """Without a word, YAML keeps the last of two equal keys, and reads 1:30 as 90."""
 
     def walk(node: yaml.Node | None, prefix: str) -> Iterator[tuple[str, str]]:
         lines: dict[str, int] = {}
@@ -132,6 +132,8 @@ def _repeated_keys(file: Path) -> Iterator[tuple[str, str]]:
             name, line = str(key.value), key.start_mark.line + 1
             if name in lines:
                 yield prefix + name, f"given twice, on lines {lines[name]} and {line}; keep one"
+            if value.tag.endswith((":int", ":float")) and ":" in value.value:
+                yield prefix + name, f"{value.value} is ambiguous; write one number, such as 1.5"
             lines[name] = line
             yield from walk(value, f"{prefix}{name}.")
 

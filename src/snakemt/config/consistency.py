@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from snakemt.config.formats import TABLE_FORMATS, table_format
+from snakemt.config.formats import FORMATS, format_of
 from snakemt.config.presets import PRESETS
 from snakemt.config.schema import (
     BATCH_KEYS,
@@ -15,6 +15,7 @@ from snakemt.config.schema import (
     ParallelText,
     Train,
 )
+from snakemt.config.values import sides_of
 from snakemt.layout import HELD_OUT_PREFIX
 
 Mistakes = Iterator[tuple[str, str]]  # the key, and what is wrong with it
@@ -22,9 +23,7 @@ _METRICS_ROW_KEYS = ("event", "step", "seconds", "target_tokens", "epochs", "los
 
 
 def inconsistencies(config: Config, languages_known: bool) -> Mistakes:
-    languages = [config.source, config.target] if languages_known else []
-    if languages and config.source.lower() == config.target.lower():
-        yield "target", f"the same as source; tell them apart, as in {config.target}-corrected"
+    languages = list(sides_of(config.source, config.target)) if languages_known else []
     if set(config.results) & set("{}") or Path(config.results).is_file():
         yield "results", "must be a folder, with no braces in its path"
     for kind in "corpora", "valid", "test":
@@ -42,21 +41,26 @@ def inconsistencies(config: Config, languages_known: bool) -> Mistakes:
 
 def _text(key: str, text: ParallelText, languages: list[str], is_corpus: bool) -> Mistakes:
     if (text.file is None) == (text.files is None):
-        yield key, "give either file (a table) or files (an aligned text file per language)"
-    if text.file:
-        yield from _readable(f"{key}.file", text.file)
-        if not table_format(text.file):
-            endings = ", ".join(TABLE_FORMATS)
-            yield f"{key}.file", f"unknown format of {text.file}; the name must end in {endings}"
+        yield (
+            key,
+            "give either file (with both languages) or files (an aligned text file per language)",
+        )
+    for path in text.file or []:
+        yield from _readable(f"{key}.file", path)
+        if not format_of(path):
+            endings = ", ".join(FORMATS)
+            yield f"{key}.file", f"unknown format of {path}; the name must end in {endings}"
     if text.files is not None:
         yield from _covers(f"{key}.files", list(text.files), languages)
         for language, paths in text.files.items():
             for path in paths:
                 yield from _readable(f"{key}.files.{language}", path)
-            if len(paths) > 1 and (is_corpus or language in languages[:1]):
-                yield f"{key}.files.{language}", "give one file; only references may be a list"
-        sides = [text.files.get(language) for language in languages]
-        if sides and sides[0] and sides[0] == sides[1]:
+        sources, targets = (text.files.get(language, []) for language in languages or ["", ""])
+        references = len(sources) == 1 and not is_corpus
+        if sources and targets and len(sources) != len(targets) and not references:
+            counts = f"{languages[0]} has {len(sources)} and {languages[1]} {len(targets)}"
+            yield f"{key}.files", f"each file needs a partner, but {counts}"
+        if set(sources) & set(targets):
             yield f"{key}.files", "both languages name the same file; for a table, write file:"
     if text.columns is not None:
         yield from _covers(f"{key}.columns", list(text.columns), languages)
@@ -76,7 +80,8 @@ def _readable(key: str, path: str) -> Mistakes:
 def _covers(key: str, given: list[str], languages: list[str]) -> Mistakes:
     if missing := [language for language in languages if language not in given]:
         found = ", ".join(given) or "nothing"
-        yield key, f"needs an entry for {' and '.join(missing)}, but has {found}"
+        why = " (the two languages are the same)" * (languages[0] == "source")
+        yield key, f"needs an entry for {' and '.join(missing)}{why}, but has {found}"
 
 
 def _cleaning(key: str, cleaning: Cleaning, languages: list[str]) -> Mistakes:

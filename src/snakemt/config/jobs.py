@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 from snakemt.config.schema import Cleaning, Model, ParallelText, Shard, Translate, Vocab
+from snakemt.config.values import sides_of
 
 SetKind = Literal["valid", "test"]
 
@@ -19,6 +20,10 @@ class JobSettings(BaseModel):
     @property
     def languages(self) -> tuple[str, str]:
         return self.source, self.target
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        return sides_of(self.source, self.target)
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -13,13 +13,14 @@ from snakemt.config.values import (
     Language,
     Name,
     Number,
+    Paths,
     Positive,
     Share,
     Span,
     Text,
-    Texts,
     Whole,
     as_text,
+    sides_of,
 )
 
 BUDGET_KEYS = ("minutes", "epochs", "steps")
@@ -48,7 +49,20 @@ class Cleaning(Section):
     max_words: Count | dict[Language, Count] = 250
     max_characters: Count | dict[Language, Count] = 2000
     max_length_ratio: Annotated[Number, Field(gt=1)] = 3.0
+    max_word_length: Annotated[Whole, Field(ge=0)] = 100
+    min_letter_share: Share = 0.3
+    max_repeats: Annotated[Whole, Field(ge=0)] = 4
+    drop_markup: bool = True
+    drop_mojibake: bool = True
+    drop_copies: bool = True
+    drop_wrong_script: bool = True
+    drop_wrong_language: bool = True
+    drop_url_mismatch: bool = True
+    drop_number_mismatch: bool = True
+    drop_misaligned: bool = True
     drop_duplicates: bool = True
+    drop_near_duplicates: bool = True
+    strict: bool = False
 
     def limit(self, key: Literal["max_words", "max_characters"], language: str) -> int:
         value = getattr(self, key)
@@ -67,14 +81,15 @@ def _column(value: Any) -> Any:
 
 
 class ParallelText(Section):
-    file: Text | None = None
-    files: dict[Language, Texts] | None = None
+    file: Paths | None = None
+    files: dict[Language, Paths] | None = None
     columns: dict[Language, Annotated[int | str, BeforeValidator(_column)]] | None = None
     encoding: Encoding = "utf-8"
+    inline_codes: Literal["remove", "placeholders"] = "remove"
 
     def paths(self) -> list[str]:
         aligned = [path for paths in (self.files or {}).values() for path in paths]
-        return [self.file, *aligned] if self.file else aligned
+        return [*(self.file or []), *aligned]
 
 
 class Corpus(ParallelText):
@@ -220,6 +235,6 @@ class Config(Section):
         shared, own = self.clean.written(), self.corpora[corpus].clean.written()
         for key in "max_words", "max_characters":
             if isinstance(own.get(key), dict):
-                sides = self.source, self.target
+                sides = sides_of(self.source, self.target)
                 own[key] = {side: self.clean.limit(key, side) for side in sides} | own[key]
         return Cleaning(**shared | own)

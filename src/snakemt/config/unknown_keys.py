@@ -1,6 +1,7 @@
 """What someone who wrote an unknown key probably meant."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from typing import Any, get_args, get_origin
 
@@ -93,7 +94,13 @@ def explain_unknown(location: tuple[str, ...]) -> str:
     siblings = [path[-1] for path in known if path[:-1] == parents]
     plain = key.lower().lstrip("-").replace("-", "_")
 
-    hints = [f"Did you mean {near}?" for near in difflib.get_close_matches(plain, siblings, 1)]
+    if plain in _MEANT and plain not in siblings:
+        likely = [
+            sibling for sibling in siblings if re.search(rf"\b{sibling}(?![\w.])", _MEANT[plain])
+        ]
+    else:
+        likely = siblings
+    hints = [f"Did you mean {near}?" for near in difflib.get_close_matches(plain, likely, 1)]
     if plain not in siblings:
         if plain in _MEANT:
             hints.append(f"Coming from OpenNMT, Marian or fairseq: {_MEANT[plain]}.")

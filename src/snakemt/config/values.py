@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from snakemt.config.formats import expand
+
 Unit = Literal["steps", "epochs", "minutes"]
 
 
@@ -16,6 +18,16 @@ class Span(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.amount:,.10g} {self.unit.removesuffix('s' if self.amount == 1 else '')}"
+
+
+def primary_code(tag: str) -> str:
+    """The `pt` of `pt-BR`."""
+    return tag.replace("_", "-").partition("-")[0].lower()
+
+
+def sides_of(source: str, target: str) -> tuple[str, str]:
+    """What the two sides are called in the config and in cleaned tables."""
+    return ("source", "target") if source.lower() == target.lower() else (source, target)
 
 
 def as_text(value: Any) -> Any:
@@ -47,9 +59,11 @@ def _encoding(value: str) -> str:
     return value
 
 
-def _not_boolean(value: Any) -> Any:
+def _number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("expected a number, not yes or no")
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value):
+        return value.replace(",", "")
     return value
 
 
@@ -73,13 +87,13 @@ def _listed(value: Any) -> Any:
 
 
 Text = Annotated[str, BeforeValidator(as_text), Field(min_length=1)]
-Texts = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1)]
+Paths = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1), AfterValidator(expand)]
 Language = Annotated[Text, AfterValidator(_language)]
 Name = Annotated[Text, AfterValidator(_name)]
 Encoding = Annotated[Text, AfterValidator(_encoding)]
-Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Whole = Annotated[int, BeforeValidator(_number)]
 Count = Annotated[Whole, Field(gt=0)]
-Number = Annotated[float, BeforeValidator(_not_boolean), Field(allow_inf_nan=False)]
+Number = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(ge=0, lt=1)]
 Interval = Annotated[Span, BeforeValidator(_span)]

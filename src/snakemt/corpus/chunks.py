@@ -1,4 +1,4 @@
-"""Cutting a corpus into chunks, each small enough for one job to hold."""
+"""Cutting a corpus into chunks, each small enough for one job to hold, and sampling it."""
 
 import logging
 from collections.abc import Iterator
@@ -7,69 +7,84 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from snakemt.config.jobs import Reading
-from snakemt.corpus.reading import read_rows, tidied
-from snakemt.corpus.rows import in_batches
+from snakemt.corpus.formats.tables import SCHEMA
+from snakemt.corpus.keys import scramble
+from snakemt.corpus.reading import read_parts
 from snakemt.errors import UserError
-from snakemt.files import read_json, write_json, written_aside
+from snakemt.files import write_json, written_aside
 from snakemt.layout import Results
 
-CHUNK_BYTES = 128_000_000
-MALFORMED = "is malformed"  # a column name that no language code can have
-_PROFILE = "profile.json"
-_RATIO_BINS = np.linspace(-2, 2, 202)  # of the logarithm; the middle bin is centred on 0
+CHUNK_BYTES = 64_000_000
+SAMPLE_FILE, FILES_FILE = "sample", "files.json"
+# The sample is made of runs of neighbouring rows, so that it can show a slip.
+SAMPLE_RUN, SAMPLE_RUNS = 20, 2000
+_SAMPLE_BYTES = 20_000_000
 
 log = logging.getLogger(__name__)
 
 
 def split_corpus(results: Results, corpus: str, chunk_bytes: int = CHUNK_BYTES) -> None:
     settings = Reading.load(results.settings("read", corpus))
-    ratios = np.zeros(len(_RATIO_BINS) - 1, np.int64)
-    read = 0
+    first_lines: dict[str, int] = {}
+    sample, read = _Sample(), 0
     with written_aside(results.chunks(corpus)) as folder:
         folder.mkdir()
-        for number, chunk in enumerate(_chunks(_tables(settings), chunk_bytes)):
-            pq.write_table(chunk, folder / f"{number:05}.parquet", use_dictionary=False)
-            ratios += _ratio_histogram(chunk, settings)
+        for number, chunk in enumerate(_chunks(_numbered_on(settings, first_lines), chunk_bytes)):
+            _write(chunk, folder / f"{number:05}.arrow")
+            sample.offer(chunk, read)
             read += len(chunk)
         if not read:
             paths = " and ".join(settings.text.paths())
             raise UserError(f"{paths}: no sentence pairs found. Check {settings.key}.")
-        middle = int(np.searchsorted(ratios.cumsum(), ratios.sum() / 2))
-        usual_ratio = float(np.exp(_RATIO_BINS[middle : middle + 2].mean()))
-        write_json(folder / _PROFILE, {"usual_ratio": usual_ratio})
-    log.info("Read %d rows; a target has %.2f times its source's characters.", read, usual_ratio)
+        _write(sample.table, folder / SAMPLE_FILE)
+        write_json(folder / FILES_FILE, first_lines)
+    log.info("Read %d rows.", read)
 
 
-def usual_ratio(chunks: Path) -> float:
-    """The corpus's median of target characters per source character."""
-    return float(read_json(chunks / _PROFILE)["usual_ratio"])
+def read_chunk(path: Path) -> pa.Table:
+    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
 
 
-def _tables(settings: Reading) -> Iterator[pa.Table]:
-    for rows in in_batches(read_rows(settings)):
-        lines, texts, problems = zip(*rows, strict=True)
-        columns = {"line": pa.array(lines, pa.int64())}
-        for language, side in zip(settings.languages, zip(*texts, strict=True), strict=True):
-            columns[language] = pa.array(list(map(tidied, side)), pa.string())
-        yield pa.table(columns | {MALFORMED: pa.array(list(map(bool, problems)))})
+class _Sample:
+    """The runs with the lowest hashes, in that order: any start of it is a sample too."""
+
+    def __init__(self) -> None:
+        self.table, self._ranks = SCHEMA.empty_table(), np.empty(0, np.uint64)
+
+    def offer(self, chunk: pa.Table, first_row: int) -> None:
+        ranks = scramble((first_row + np.arange(len(chunk))) // SAMPLE_RUN)
+        ranks = np.concatenate([self._ranks, ranks])
+        table = pa.concat_tables([self.table, chunk])
+        best = np.argsort(ranks, kind="stable")[: SAMPLE_RUN * SAMPLE_RUNS]
+        sizes = sum(pc.binary_length(table[side]).to_numpy() for side in ("source", "target"))
+        best = best[: max(np.searchsorted(sizes[best].cumsum(), _SAMPLE_BYTES), 1)]
+        self.table, self._ranks = table.take(best), ranks[best]
+
+
+def _numbered_on(settings: Reading, first_lines: dict[str, int]) -> Iterator[pa.Table]:
+    """Lines are numbered on from file to file."""
+    last = 0
+    for name, tables in read_parts(settings):
+        before, first_lines[name] = last, last + 1
+        for table in tables:
+            lines = pc.add(table["line"], before)
+            last = lines[-1].as_py()
+            yield table.set_column(0, "line", lines)
 
 
 def _chunks(tables: Iterator[pa.Table], chunk_bytes: int) -> Iterator[pa.Table]:
-    waiting: list[pa.Table] = []
+    waiting, size = [], 0
     for table in tables:
         waiting.append(table)
-        if sum(part.nbytes for part in waiting) >= chunk_bytes:
+        if (size := size + table.nbytes) >= chunk_bytes:
             yield pa.concat_tables(waiting)
-            waiting = []
+            waiting, size = [], 0
     if waiting:
         yield pa.concat_tables(waiting)
 
 
-def _ratio_histogram(chunk: pa.Table, settings: Reading) -> np.ndarray:
-    source, target = (pc.utf8_length(chunk[side]).to_numpy() for side in settings.languages)
-    both = (source > 0) & (target > 0)
-    ratios = np.log(target[both] / source[both]).clip(_RATIO_BINS[0], _RATIO_BINS[-1])
-    return np.histogram(ratios, _RATIO_BINS)[0]
+def _write(table: pa.Table, path: Path) -> None:
+    with path.open("wb") as file, pa.ipc.new_file(file, SCHEMA) as writer:
+        writer.write_table(table)

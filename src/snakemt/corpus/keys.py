@@ -1,15 +1,6 @@
 """64-bit keys that stand for sentences and pairs when they are compared or shuffled."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from xxhash import xxh3_64_intdigest
-
-
-def sentence_keys(texts: Sequence[str]) -> np.ndarray:
-    """Equal for texts that differ only in their white space."""
-    keys = (xxh3_64_intdigest(" ".join(text.split()).encode()) for text in texts)
-    return np.fromiter(keys, np.uint64, len(texts))
 
 
 def pair_keys(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -1,15 +1,18 @@
 """Making validation and test sets, from the user's files or from held-out pairs."""
 
 import logging
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from snakemt.config.jobs import CorpusCleaning, Protecting, Reading
-from snakemt.corpus.cleaning import read_kept
+from snakemt.corpus.characters import sentence_keys
 from snakemt.corpus.evaluation_set import EvaluationSet
-from snakemt.corpus.keys import sentence_keys
-from snakemt.corpus.reading import read_rows, tidied
+from snakemt.corpus.formats.lines import UNDECODABLE
+from snakemt.corpus.reading import read_parts, reference_count
+from snakemt.corpus.stored import read_batches
 from snakemt.errors import UserError
 from snakemt.files import written_aside
 from snakemt.layout import HELD_OUT_PREFIX, Results
@@ -21,22 +24,36 @@ log = logging.getLogger(__name__)
 
 def read_set(results: Results, kind: str, name: str) -> None:
     settings = Reading.load(results.settings(kind, name))
-    where = " and ".join(settings.text.paths())
-    rows = []
-    for line, texts, problem in read_rows(settings):
-        if problem:
-            raise UserError(f"{where}, line {line}: {problem}. Mend or remove that row.")
-        texts = list(map(tidied, texts))
-        # A table's blank rows are layout; an aligned file's keep their place in the output.
-        if any(texts) or settings.text.files:
-            rows.append(texts)
-        if len(rows) > MAX_LINES:
-            raise UserError(f"{where}: over {MAX_LINES:,} lines. Give {settings.key} a sample.")
-    if not any(map(all, rows)):
-        raise UserError(f"{where}: no sentence pairs found. Check {settings.key}.")
-    sources, *references = map(list, zip(*rows, strict=True))
+    versions = [list(_pairs(settings, number)) for number in range(reference_count(settings))]
+    if not any(map(all, versions[0])):
+        paths = " and ".join(settings.text.paths())
+        raise UserError(f"{paths}: no sentence pairs found. Check {settings.key}.")
+    sources = [source for source, _ in versions[0]]
+    references = [[target for _, target in pairs] for pairs in versions]
     EvaluationSet(sources, references).save(results.evaluation_set(kind, name))
     log.info("%d lines, %d reference(s).", len(sources), len(references))
+
+
+def _pairs(settings: Reading, reference: int) -> Iterator[tuple[str, str]]:
+    count = unfinished = 0
+    for path, tables in read_parts(settings, reference):
+        for row in chain.from_iterable(table.to_pylist() for table in tables):
+            pair = row["source"], row["target"]
+            if row["problem"] == "malformed" or UNDECODABLE in "".join(pair):
+                cause = (
+                    "wrong number of cells, or broken syntax" if row["problem"] else "broken bytes"
+                )
+                raise UserError(f"{path}, line {row['line']}: {cause}. Mend or remove that pair.")
+            if (count := count + 1) > MAX_LINES:
+                raise UserError(f"{path}: over {MAX_LINES:,} lines. Give {settings.key} a sample.")
+            unfinished += bool(row["problem"])
+            # A table's blank rows are layout; an aligned file's keep their place in the output.
+            if not row["problem"] and (any(pair) or settings.text.files):
+                yield pair
+    if unfinished:
+        log.warning(
+            f"{settings.key}: {unfinished:,} fuzzy, untranslated or obsolete entries skipped."
+        )
 
 
 def make_held_out_set(results: Results, kind: str, corpus: str) -> None:
@@ -44,11 +61,11 @@ def make_held_out_set(results: Results, kind: str, corpus: str) -> None:
     settings = CorpusCleaning.load(results.settings("clean", corpus))
     rows = [
         row
-        for batch in read_kept(results.held_out(corpus))
+        for batch in read_batches(results.held_out(corpus))
         for row in batch.to_pylist()
         if row["held for"] == kind
     ]
-    sources, targets = ([row[language] for row in rows] for language in settings.languages)
+    sources, targets = ([row[language] for row in rows] for language in settings.sides)
     firsts = np.sort(np.unique(sentence_keys(sources), return_index=True)[1]).tolist()
     folder = results.evaluation_set(kind, HELD_OUT_PREFIX + corpus)
     EvaluationSet(sources, [targets]).subset(firsts).save(folder)

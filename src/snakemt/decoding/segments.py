@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import sentencex
 
+from snakemt.config.values import primary_code
 from snakemt.model.description import Description
 from snakemt.vocab.vocabulary import Vocabulary
 
@@ -14,7 +15,7 @@ _BREAKS = [re.compile(r"[,;:.!?–—]\s|[、，；：。،]"), re.compile(r"\s"
 
 class Segmenter:
     def __init__(self, description: Description, vocabulary: Vocabulary) -> None:
-        self._language = re.split("[-_]", description.source)[0].lower()
+        self._language = primary_code(description.source)
         self._vocabulary = vocabulary
         self.usual_tokens = description.usual_source_tokens
         # A sentence cut in two suffers more than one slightly longer than any seen.

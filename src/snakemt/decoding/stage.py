@@ -8,13 +8,11 @@ from snakemt.corpus.evaluation_set import EvaluationSet
 from snakemt.decoding.translator import Translator
 from snakemt.files import write_lines
 from snakemt.layout import Results
-from snakemt.model.device import keep_freed_memory
 
 log = logging.getLogger(__name__)
 
 
 def translate_test(results: Results, model: str, test: str, gpus: int) -> None:
-    keep_freed_memory()
     settings = Translating.load(results.settings("translate"))
     sources = EvaluationSet.load(results.evaluation_set("test", test)).sources
     translator = Translator(results.final(model), gpu=gpus > 0)

@@ -29,6 +29,11 @@ class Description:
     @classmethod
     def load(cls, folder: Path) -> "Description":
         path = folder / CONFIG_FILE
+        if not folder.exists():
+            raise UserError(
+                f"{folder} does not exist. A model's final/ is there once its training has ended; "
+                "earlier versions stay in results/runs/<model>/<run>/final."
+            )
         if not path.is_file():
             inner = folder / "final"
             hint = inner if (inner / CONFIG_FILE).is_file() else "results/models/<model>/final"

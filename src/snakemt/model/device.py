@@ -1,8 +1,6 @@
 """The device that a job runs on, and the memory it may use."""
 
-import ctypes
 import os
-import platform
 import resource
 import sys
 from pathlib import Path
@@ -34,15 +32,6 @@ def training_dtype(device: torch.device, precision: str) -> torch.dtype:
             fast = bool(features.get("avx512_bf16") or features.get("amx_bf16"))
         precision = "bf16" if fast else "fp32"
     return torch.bfloat16 if precision == "bf16" else torch.float32
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from returning each large tensor to the system, to fault it in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 32 << 20)
-        libc.mallopt(trim_threshold, 1 << 30)
 
 
 def memory_limit(device: torch.device, declared_mb: int | None) -> int:

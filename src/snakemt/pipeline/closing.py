@@ -8,7 +8,7 @@ from pathlib import Path
 from snakemt.layout import Results
 from snakemt.pipeline.project import Project
 from snakemt.scoring.stored import read_scores
-from snakemt.terminal import ERROR_PREFIX
+from snakemt.terminal import ERROR_PREFIX, STOPPED_PREFIX
 
 
 def success(project: Project) -> str:
@@ -37,9 +37,9 @@ def failures(results: Results, since: float) -> str:
     causes = []
     for log in sorted((results.root / "logs").rglob("*.log")):
         if log.stat().st_mtime >= since:
-            text = "\n" + log.read_text(encoding="utf-8", errors="replace")
-            if cause := text.partition("\n" + ERROR_PREFIX)[2].partition("\n")[0]:
-                causes.append(f"\n{ERROR_PREFIX}{cause}\n(from {log})\n")
+            lines = log.read_text(encoding="utf-8", errors="replace").split("\n")
+            ends = [line for line in lines if line.startswith((ERROR_PREFIX, STOPPED_PREFIX))]
+            causes += [f"\n{line}\n(from {log})\n" for line in ends]
     return "".join(causes)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from snakemt.errors import UserError
-from snakemt.files import discard, read_json
+from snakemt.files import discard
 from snakemt.layout import Results
 from snakemt.pipeline.control import lock_results
 from snakemt.training.runs import Run, runs_in
@@ -27,6 +27,5 @@ def list_runs(results: Results, prune: bool) -> Iterator[str]:
 
 def _in_use(results: Results, run: Run) -> bool:
     model = run.folder.parent.name
-    summary, current = results.summary(model), results.current_run(model)
-    published = summary.exists() and results.root / read_json(summary)["run"] == run.folder
-    return published or (current.exists() and current.read_text().strip() == run.folder.name)
+    pointers = results.run_pointer(model, "planned"), results.run_pointer(model, "published")
+    return any(path.exists() and path.read_text() == run.folder.name for path in pointers)

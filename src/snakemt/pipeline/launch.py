@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from snakemt.errors import UserError
-from snakemt.pipeline.sources import EXAMPLE, LOCAL_CONFIG, bundle
+from snakemt.pipeline.sources import EXAMPLE, LOCAL_CONFIG, bundle, read_settings
 
 
 def init(folder: Path) -> None:
@@ -31,6 +31,8 @@ def run(arguments: list[str]) -> NoReturn:
     root = bundle()
     arguments = list(arguments)
     for index, argument in enumerate(arguments[1:], 1):
+        if arguments[index - 1] in ("--configfile", "--configfiles"):
+            read_settings(Path(argument))  # Snakemake's own errors name neither file nor line
         bundled = root / "profiles" / argument.removeprefix("profiles/")
         if arguments[index - 1] == "--profile" and not Path(argument).exists() and bundled.is_dir():
             arguments[index] = str(bundled)

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable
 
+from snakemt.config.formats import compression_of
 from snakemt.config.schema import Model
 from snakemt.pipeline.project import Project
 
@@ -33,4 +34,11 @@ def training_minutes(model: Model) -> int:
 
 def _text_mb(project: Project, corpora: Iterable[str]) -> float:
     paths = [path for corpus in corpora for path in project.config.corpora[corpus].paths()]
-    return sum(os.path.getsize(p) * (_COMPRESSION if p.endswith(".gz") else 1) for p in paths) / 1e6
+    return (
+        sum(
+            os.path.getsize(p)
+            * (_COMPRESSION if compression_of(p) or p.endswith((".zip", ".parquet")) else 1)
+            for p in paths
+        )
+        / 1e6
+    )

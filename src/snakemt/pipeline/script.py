@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from snakemt.allocator import keep_freed_memory
 from snakemt.layout import Results
 from snakemt.terminal import log, reporting_to
 
@@ -43,6 +44,7 @@ def job(description: str | None, *options: str) -> Iterator[argparse.Namespace]:
     for option in options:
         parser.add_argument(f"--{option}", **_OPTIONS[option])
     args = parser.parse_args()
+    keep_freed_memory()
     if args.log:
         threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
     with reporting_to(args.log):

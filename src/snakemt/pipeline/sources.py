@@ -21,27 +21,29 @@ def bundle() -> Path:
     return package / "bundle" if (package / "bundle").is_dir() else package.parents[1]
 
 
-def find_config(given: Mapping[str, Any], files: Sequence[Path], root: Path) -> Config:
+def find_config(
+    given: Mapping[str, Any], files: Sequence[Path], overrides: Mapping[str, Any], root: Path
+) -> Config:
     """The files given, else the working directory's config, else the example under `root`.
 
-    `given` is what Snakemake read from `--configfile` and `--config`.
+    `given` is what Snakemake made of `--configfile` and `--config`, and `overrides` the latter.
     """
-    if files:
-        return check_config(given, files)
     local = next((path for path in (LOCAL_CONFIG, EXAMPLE) if path.is_file()), None)
-    if "corpora" in given and local != LOCAL_CONFIG:
-        return check_config(given)
-    file = local or root / EXAMPLE
-    settings = _read(file)
-    if not local:
-        for corpus in settings["corpora"].values():
+    if not files and ("corpora" not in given or local == LOCAL_CONFIG):
+        files = [local or root / EXAMPLE]
+        given = read_settings(files[0])
+        for corpus in [] if local else given["corpora"].values():
             corpus["file"] = os.path.join(root, corpus["file"])
-    return check_config(_merged(settings, given), [file])
+    if "train" in overrides and isinstance(models := given.get("models"), Mapping):
+        # What is asked for on the command line wins, also over a model's own settings.
+        given = _merged(given, {"models": dict.fromkeys(models, {"train": overrides["train"]})})
+    return check_config(_merged(given, overrides), files)
 
 
-def _read(file: Path) -> dict[str, Any]:
+def read_settings(file: Path) -> dict[str, Any]:
     try:
-        settings = yaml.safe_load(file.read_bytes())
+        with file.open("rb") as stream:
+            settings = yaml.safe_load(stream)
     except yaml.YAMLError as error:
         raise UserError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(settings, dict):

@@ -10,7 +10,7 @@ from snakemt.corpus.evaluation_set import EvaluationSet
 from snakemt.corpus.keys import shuffled
 from snakemt.files import read_json, read_lines, write_text
 from snakemt.layout import Results
-from snakemt.report.curves import curve
+from snakemt.report.plots import curve, length_plot
 from snakemt.scoring.stored import read_scores
 from snakemt.shards.mix import Mix
 from snakemt.training.journal import read_rows
@@ -34,11 +34,17 @@ def write_report(results: Results) -> None:
     page = environment.get_template("page.html").render(
         settings=settings,
         scores=read_scores(results),
-        corpora={corpus: read_json(results.stats(corpus)) for corpus in settings.corpora},
+        corpora={corpus: _corpus(results, corpus) for corpus in settings.corpora},
         models={model: _model(results, model) for model in settings.models},
         samples={test: _samples(results, settings, test) for test in settings.test},
     )
     write_text(results.report, page)
+
+
+def _corpus(results: Results, corpus: str) -> dict[str, Any]:
+    audit = read_json(results.audit(corpus))
+    plot = length_plot(audit["length_bins"], audit["lengths"])
+    return dict(read_json(results.stats(corpus)) | audit, length_plot=plot)
 
 
 def _model(results: Results, model: str) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from snakemt.config.jobs import Scoring
+from snakemt.corpus.characters import sentence_keys
 from snakemt.corpus.evaluation_set import EvaluationSet
-from snakemt.corpus.keys import sentence_keys
 from snakemt.files import read_json, read_lines, written_aside
 from snakemt.layout import Results
 from snakemt.scoring.metrics import Scorer

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from snakemt.config.jobs import Sharding
-from snakemt.corpus.cleaning import read_kept
-from snakemt.corpus.keys import scramble, sentence_keys, shuffled
+from snakemt.corpus.characters import sentence_keys
+from snakemt.corpus.keys import scramble, shuffled
+from snakemt.corpus.stored import read_batches
 from snakemt.files import read_json, write_json, written_aside
 from snakemt.layout import Results
 from snakemt.shards.sentences import Sentences
@@ -31,7 +32,7 @@ def shard_corpus(results: Results, vocab: str, corpus: str, threads: int) -> Non
         folder.mkdir()
         shards = [Shard(folder, number) for number in range(count)]
         # Every pair is dealt to a random shard, and then each shard is shuffled on its own.
-        for batch in read_kept(results.kept(corpus)):
+        for batch in read_batches(results.kept(corpus)):
             rows, sides = _encode(batch, settings, vocabulary, threads)
             homes = scramble(np.arange(pairs, pairs + len(rows)), settings.seed) % np.uint64(count)
             for shard in shards:
@@ -57,7 +58,7 @@ def _encode(
 ) -> tuple[np.ndarray, list[Sentences]]:
     rows, sides = np.empty(len(batch), ROW), []
     rows["line"] = batch["line"].to_numpy()
-    for side, language in zip(SIDES, settings.languages, strict=True):
+    for side, language in zip(SIDES, settings.sides, strict=True):
         texts = batch[language].to_pylist()
         sides.append(Sentences.of(vocabulary.encode(texts, threads)))
         rows[f"{side}_key"], rows[f"{side}_length"] = sentence_keys(texts), sides[-1].lengths

@@ -147,7 +147,7 @@ def _dropout(
         rising = ["residual"] + ["embedding"] * (given.embedding_dropout is None)
         reasons.append(
             f"No dropout in the first epoch, where nothing repeats; then it rises to {automatic}, "
-            f"for {per_token:.2g} parameters per target token of data."
+            f"for {per_token:,.2f} parameters per target token of data."
         )
     embedding = residual if given.embedding_dropout is None else given.embedding_dropout
     others = given.attention_dropout or 0, given.feed_forward_dropout or 0

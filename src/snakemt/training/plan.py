@@ -66,8 +66,9 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
         ("Budget", budget),
         (
             "Optimiser",
-            f"{train.optimiser}, rate {recipe.learning_rate:g}, {recipe.warmup_steps} steps of "
-            f"warm-up, {train.schedule} schedule, dropout {recipe.dropout.residual:g}",
+            f"{train.optimiser}, rate {recipe.learning_rate:g}, warm-up to step "
+            f"{recipe.warmup_steps}, {train.schedule} schedule, dropout "
+            f"{'up to ' * bool(recipe.rising_dropouts)}{recipe.dropout.residual:g}",
         ),
         ("Validation", f"every {recipe.validate_every} on {', '.join(job.valid)}"),
         *_measured(plan, steps, per_epoch),

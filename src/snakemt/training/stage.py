@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 def plan_model(job: TrainingJob, measure: bool) -> None:
     with job.run.locked(job.identity):
         text = describe_plan(job, _plan(job, measure))
-    write_text(job.results.current_run(job.name), job.run.folder.name + "\n")
+    write_text(job.results.run_pointer(job.name, "planned"), job.run.folder.name)
     write_text(job.results.plan(job.name), text)
     log.info(text)
 
@@ -35,20 +35,18 @@ def train_model(job: TrainingJob) -> None:
 def _plan(job: TrainingJob, measure: bool) -> Plan:
     if job.run.started:
         return Plan.load(job.run.plan)
-    from snakemt.model.device import choose_device, keep_freed_memory
+    from snakemt.model.device import choose_device
     from snakemt.training.planning import settle_plan
 
-    keep_freed_memory()
     return settle_plan(job, choose_device(job.gpus) if measure else None)
 
 
 def _train(job: TrainingJob) -> None:
-    from snakemt.model.device import choose_device, keep_freed_memory
+    from snakemt.model.device import choose_device
     from snakemt.training.finishing import finish
     from snakemt.training.trainer import Trainer
     from snakemt.training.trial import try_worst_case
 
-    keep_freed_memory()
     plan = _plan(job, measure=True)
     log.info(describe_plan(job, plan), extra=SHOWN)
     trainer = Trainer(job, plan.recipe, choose_device(job.gpus))
@@ -63,3 +61,4 @@ def _publish(job: TrainingJob) -> None:
         shutil.copytree(job.run.final, aside)
     with written_aside(job.results.summary(job.name)) as aside:
         shutil.copyfile(job.run.summary, aside)
+    write_text(job.results.run_pointer(job.name, "published"), job.run.folder.name)

@@ -64,7 +64,7 @@ class Trainer:
             while not self.schedule.finished(now := self.now):
                 if self._stop.made:
                     self._save()
-                    log.warning(f"Saved at step {now.step}. The same command resumes from there.")
+                    log.warning(f"Saved at step {now.step}.")
                     raise KeyboardInterrupt
                 if is_due(self.recipe.validate_every, self._validated, now):
                     self._validate()

@@ -10,8 +10,8 @@ import numpy as np
 import sentencepiece
 
 from snakemt.config.jobs import VocabLearning
-from snakemt.corpus.cleaning import read_kept
 from snakemt.corpus.keys import scramble
+from snakemt.corpus.stored import read_batches
 from snakemt.files import read_json, written_aside
 from snakemt.layout import Results
 from snakemt.vocab.vocabulary import END, START, UNKNOWN, Vocabulary
@@ -52,11 +52,11 @@ def _sample(results: Results, settings: VocabLearning, share: float) -> list[str
     sample: list[str] = []
     seen = 0
     for corpus in settings.corpora:
-        for batch in read_kept(results.kept(corpus)):
+        for batch in read_batches(results.kept(corpus)):
             chosen = scramble(np.arange(seen, seen + len(batch)), settings.seed) < share * 2**64
             chosen[0] |= not seen
             seen += len(batch)
-            for language in settings.languages:
+            for language in settings.sides:
                 sample += batch[language].filter(chosen).to_pylist()
     return sample
 

@@ -1,0 +1,1 @@
+"""A reader per file format. `reading.py` chooses among them."""

@@ -1,0 +1,91 @@
+"""Rows of cells, from a text file or a sheet: where the data begins, and its two columns."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from snakemt.config.jobs import Reading
+from snakemt.corpus.formats.columns import (
+    ROLES,
+    columns_not_found,
+    match_columns,
+    naming,
+    plain_name,
+)
+from snakemt.corpus.formats.tables import Row
+from snakemt.corpus.language_names import is_language_tag
+from snakemt.errors import UserError
+from snakemt.terminal import SHOWN
+
+Record = tuple[int, list[str]]  # a line number and its cells
+
+HEAD_ROWS = 2000
+_HEADER_ROWS = 20
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Layout:
+    positions: tuple[int, int]
+    width: int
+    header_line: int  # 0 where there is none
+
+    def rows(self, records: Iterable[Record]) -> Iterator[Row]:
+        source, target = self.positions
+        needed = max(self.positions)
+        for line, cells in records:
+            if line <= self.header_line:
+                continue
+            if len(cells) == self.width or (len(cells) > needed and _blank(cells[self.width :])):
+                yield Row(line, cells[source], cells[target])
+            elif _blank(cells):
+                yield Row(line, "", "")
+            else:
+                yield Row(line, "\t".join(cells), "", "malformed")
+
+
+def find_layout(path: str, head: list[Record], settings: Reading) -> Layout:
+    filled = [(line, cells) for line, cells in head if not _blank(cells)]
+    if not filled:
+        raise UserError(f"{path}: holds no text. Check {settings.key}.file.")
+    given = [(settings.text.columns or {}).get(side) for side in settings.sides]
+    by_position = all(isinstance(wanted, int) for wanted in given)
+    for line, cells in filled[:_HEADER_ROWS]:
+        positions = match_columns(path, cells, settings)
+        if positions and (
+            not by_position or all(_is_name(cells[at], settings) for at in positions)
+        ):
+            return Layout(positions, len(cells), line)
+
+    widths = Counter(len(cells) for _, cells in filled)
+    width = max(widths, key=lambda width: (widths[width], width))
+    rows = [cells for _, cells in filled if len(cells) == width]
+    first = next((cells for cells in rows if sum(map(bool, cells)) > 1), rows[0])
+    used = [column for column in range(width) if any(cells[column].strip() for cells in rows)]
+    if by_position and (positions := match_columns(path, first, settings)):
+        return Layout(positions, width, 0)
+    half_a_header = any(_is_name(cell, settings) for cell in first) or all(
+        is_language_tag(first[column].strip()) for column in used
+    )
+    if not settings.text.columns and len(used) == 2 and not half_a_header:
+        sides = zip(used, settings.languages, strict=True)
+        read_as = ", ".join(f"{first[column][:30]!r} as {language}" for column, language in sides)
+        log.info(f"{path}: no header found; reading {read_as}, and so on.", extra=SHOWN)
+        return Layout((used[0], used[1]), width, 0)
+    if width == 1:
+        raise UserError(
+            f"{path}: has one column, starting with {first[0][:30]!r}. "
+            "Separate the languages with tabs, commas or semicolons."
+        )
+    raise columns_not_found(path, first, settings, "columns, which start with")
+
+
+def _is_name(cell: str, settings: Reading) -> bool:
+    roles = ROLES[0][:3] + ROLES[1][:4]
+    return plain_name(cell) in roles or any(naming(side, [cell]) for side in settings.languages)
+
+
+def _blank(cells: list[str]) -> bool:
+    return not "".join(cells).strip()

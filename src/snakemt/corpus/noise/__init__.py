@@ -1,0 +1,1 @@
+"""Finding the pairs that should not be trained on."""

@@ -1,0 +1,111 @@
+"""Learning a corpus's profile from its sample."""
+
+import logging
+from collections import Counter
+
+import numpy as np
+
+from snakemt.config.jobs import CorpusCleaning
+from snakemt.config.values import primary_code
+from snakemt.corpus.characters import Characters
+from snakemt.corpus.chunks import SAMPLE_FILE, read_chunk
+from snakemt.corpus.noise.batch import Batch
+from snakemt.corpus.noise.calibration import calibrate_aligner
+from snakemt.corpus.noise.language import MIN_LETTERS, identifier_code, identify, passing_for
+from snakemt.corpus.noise.profile import Profile
+from snakemt.corpus.noise.rules import KEPT, VERDICTS, judge
+from snakemt.errors import UserError
+from snakemt.layout import Results
+
+_HEAD_ROWS = 4000  # enough for shares and medians
+_FEWEST_LINES = 5
+_FEWEST_TO_GENERALISE = 100
+_NOISY_SHARE = 0.04
+# Where these would drop most pairs, the text is of another kind: numerals to be spelled, say.
+_YIELDING_RULES = ("non_letters", "number_mismatch")
+_SIGNS_OF_A_CRAWL = VERDICTS[VERDICTS.index("markup") : VERDICTS.index("misaligned")]
+
+log = logging.getLogger(__name__)
+
+
+def profile_corpus(results: Results, corpus: str) -> None:
+    settings = CorpusCleaning.load(results.settings("clean", corpus))
+    table, profile = read_chunk(results.chunks(corpus) / SAMPLE_FILE), Profile()
+    head = Batch(table[:_HEAD_ROWS], settings, profile)
+    if (filled := head.lengths[:, head.lengths.all(0)]).size:
+        profile.length_ratio = float(np.median(filled[1] / filled[0]).clip(1 / 7, 7))
+    profile.scripts = list(map(_main_script, head.sides))
+    if primary_code(settings.source) == primary_code(settings.target):
+        profile.rules_off.append("untranslated_copy")
+    if settings.rules.drop_wrong_language or settings.rules.drop_wrong_script:
+        profile.languages = _languages(corpus, head)
+
+    noise = _noise(corpus, head)
+    if noise > _NOISY_SHARE or settings.rules.strict:
+        # A language that writes dates or small numbers in digits adds them far more often.
+        added = ((head.extra_digits > 0) & (head.extra_digits[::-1] == 0)).sum(1)
+        profile.adds_numbers = (added > 2 * added[::-1] + 10).tolist()
+    aligner = None
+    if settings.rules.drop_misaligned:
+        sample = Batch(table, settings, profile)
+        aligner = calibrate_aligner(corpus, sample, max(noise - _NOISY_SHARE / 2, 0))
+    profile.save(results.profile(corpus), aligner)
+
+
+def _main_script(side: Characters) -> int:
+    """The one most lines are mostly in; 0 if none stands out."""
+    places = np.flatnonzero(side.scripts)
+    cells = side.sentence_at(places) * 256 + side.scripts[places]
+    by_line = np.bincount(cells, minlength=256 * len(side)).reshape(-1, 256).argmax(1)
+    lines = np.bincount(by_line, minlength=256)
+    return int(lines.argmax()) if lines.max() > len(side) / 2 >= _FEWEST_LINES / 2 else 0
+
+
+def _languages(corpus: str, head: Batch) -> list[list[str]]:
+    tags = head.settings.languages
+    codes = [identifier_code(tag) for tag in tags]
+    texts = [
+        [side.texts[row] for row in np.flatnonzero(side.letters >= MIN_LETTERS / 2)[:1000]]
+        for side in head.sides
+    ]
+    found = [Counter(identify(side)) for side in texts]
+
+    def share(side: int, code: str | None) -> float:
+        return found[side][code or ""] / max(found[side].total(), _FEWEST_LINES)
+
+    crossed = [
+        share(1 - side, code) > 0.6 and share(side, code) < 0.2 for side, code in enumerate(codes)
+    ]
+    told_apart = not (codes[0] and codes[1] in passing_for(codes[0]))
+    checkable = [crossed[side] for side in (0, 1) if codes[side]]
+    if checkable and all(checkable) and told_apart and head.settings.rules.drop_wrong_language:
+        raise UserError(
+            f"corpora.{corpus}: source and target are swapped: the text given as {tags[0]} is "
+            f"{tags[1]}, and the reverse. Swap its files, or set its columns."
+        )
+    passing: list[list[str]] = [[], []]
+    for side, code in enumerate(codes):
+        if code and share(side, code) >= 0.5:
+            passing[side] = [code, *sorted(passing_for(code) - {code})]
+        elif code and found[side].total() >= _FEWEST_TO_GENERALISE:
+            other = found[side].most_common(1)[0][0]
+            suspect = other not in passing_for(code) and share(side, other) > 0.8
+            log.log(
+                logging.WARNING if suspect else logging.INFO,
+                f"{corpus}: its {tags[side]} side is mostly taken for {other}, so its language "
+                "is not checked line by line. Is it the right file?",
+            )
+    return passing
+
+
+def _noise(corpus: str, head: Batch) -> float:
+    """The share of pairs with the plain faults of a crawl."""
+    counts = Counter(VERDICTS[verdict] for verdict in judge(head))
+    if len(head) < _FEWEST_TO_GENERALISE:
+        return 0
+    for rule in _YIELDING_RULES:
+        if counts[rule] > 4 * counts[VERDICTS[KEPT]] + len(head) / 4:
+            log.warning(f"{corpus}: the rule {rule} is off, as it would drop most pairs.")
+            head.profile.rules_off.append(rule)
+            return _noise(corpus, head)
+    return sum(counts[rule] for rule in _SIGNS_OF_A_CRAWL) / len(head)

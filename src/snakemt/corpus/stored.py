@@ -1,0 +1,12 @@
+"""Reading a cleaned corpus back."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+
+def read_batches(folder: Path) -> Iterator[pa.RecordBatch]:
+    for part in sorted(folder.glob("*.parquet")):
+        yield from pq.ParquetFile(part).iter_batches(50_000)
