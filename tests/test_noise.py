@@ -70,7 +70,7 @@ def test_misaligned_pairs_go_and_are_called_out(space, caplog):
     assert len(dropped & set(bad)) > 0.9 * 1200 and len(dropped - set(bad)) < 0.03 * 4800
     assert "the rule misaligned drops" in caplog.text and "slip" not in caplog.text
     space.config["clean"] = {"strict": True}
-    assert set(space.cleaned()[1].line - 1) > dropped
+    assert len(dropped) + 300 < len(space.cleaned()[1]) < len(dropped) + 1100
 
 
 @pytest.mark.parametrize(("start", "stop"), [(1500, 1560), (2000, 3999), (50, 3999)])

@@ -22,7 +22,7 @@ checkpoint split_corpus:
         directory(results.chunks("{corpus}")),
     log:
         str(results.log("split_corpus", "{corpus}")),
-    threads: 1
+    threads: 2
     resources:
         mem_mb=2000,
         runtime=lambda wildcards: requests.minutes(project, [wildcards.corpus]),

@@ -23,7 +23,7 @@ class Characters:
     """Each sentence is followed by a line feed, so none is empty."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self.texts = texts
+        self.texts = list(texts)
         self.lengths = np.fromiter(map(len, texts), np.int64, len(texts))
         self.ends = np.cumsum(self.lengths + 1)
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from snakemt.config.jobs import Reading
-from snakemt.corpus.formats.tables import SCHEMA
+from snakemt.corpus.formats.tables import SCHEMA, pair_bytes
 from snakemt.corpus.keys import scramble
 from snakemt.corpus.reading import read_parts
 from snakemt.errors import UserError
@@ -29,12 +30,19 @@ def split_corpus(results: Results, corpus: str, chunk_bytes: int = CHUNK_BYTES) 
     settings = Reading.load(results.settings("read", corpus))
     first_lines: dict[str, int] = {}
     sample, read = _Sample(), 0
-    with written_aside(results.chunks(corpus)) as folder:
+    with written_aside(results.chunks(corpus)) as folder, ThreadPoolExecutor(1) as writer:
         folder.mkdir()
-        for number, chunk in enumerate(_chunks(_numbered_on(settings, first_lines), chunk_bytes)):
+        stored = writer.submit(lambda: None)
+
+        def store(chunk: pa.Table, number: int, first_row: int) -> None:
             _write(chunk, folder / f"{number:05}.arrow")
-            sample.offer(chunk, read)
+            sample.offer(chunk, first_row)
+
+        for number, chunk in enumerate(_chunks(_numbered_on(settings, first_lines), chunk_bytes)):
+            stored.result()
+            stored = writer.submit(store, chunk, number, read)
             read += len(chunk)
+        stored.result()
         if not read:
             paths = " and ".join(settings.text.paths())
             raise UserError(f"{paths}: no sentence pairs found. Check {settings.key}.")
@@ -58,7 +66,7 @@ class _Sample:
         ranks = np.concatenate([self._ranks, ranks])
         table = pa.concat_tables([self.table, chunk])
         best = np.argsort(ranks, kind="stable")[: SAMPLE_RUN * SAMPLE_RUNS]
-        sizes = sum(pc.binary_length(table[side]).to_numpy() for side in ("source", "target"))
+        sizes = pair_bytes(table)
         best = best[: max(np.searchsorted(sizes[best].cumsum(), _SAMPLE_BYTES), 1)]
         self.table, self._ranks = table.take(best), ranks[best]
 
@@ -86,5 +94,5 @@ def _chunks(tables: Iterator[pa.Table], chunk_bytes: int) -> Iterator[pa.Table]:
 
 
 def _write(table: pa.Table, path: Path) -> None:
-    with path.open("wb") as file, pa.ipc.new_file(file, SCHEMA) as writer:
+    with pa.ipc.new_file(str(path), SCHEMA) as writer:
         writer.write_table(table)

@@ -19,7 +19,8 @@ def choose_held_out(
         return {}
     ends = np.empty(0, np.uint64)
     for keys in source_keys:
-        ends = np.union1d(ends, keys)
+        ends = np.sort(np.concatenate([ends, keys]))
+        ends = np.delete(ends, np.flatnonzero(ends[1:] == ends[:-1]))
         ends = np.delete(ends, slice(MAX_SOURCES, -MAX_SOURCES))
     if not len(ends):
         return {}

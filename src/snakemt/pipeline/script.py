@@ -3,6 +3,7 @@
 import argparse
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -33,6 +34,14 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
+class _WithoutPandas:
+    """No job uses pandas, but pyarrow spends a fifth of a second on it wherever it is installed."""
+
+    def find_spec(self, name: str, path: Any, target: Any = None, /) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 @contextmanager
 def job(description: str | None, *options: str) -> Iterator[argparse.Namespace]:
     parser = argparse.ArgumentParser(
@@ -45,6 +54,7 @@ def job(description: str | None, *options: str) -> Iterator[argparse.Namespace]:
         parser.add_argument(f"--{option}", **_OPTIONS[option])
     args = parser.parse_args()
     keep_freed_memory()
+    sys.meta_path.insert(0, _WithoutPandas())
     if args.log:
         threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
     with reporting_to(args.log):

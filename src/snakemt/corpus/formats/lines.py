@@ -61,7 +61,8 @@ def text_blocks(file: Any, name: str, encoding: str | None) -> Iterator[str]:
         if len(rest) > MAX_LINE_CHARACTERS:
             raise too_long(name, count + 1)
         if newline:
-            yield unicodedata.normalize("NFC", whole + newline).replace("\r\n", "\n")
+            text = unicodedata.normalize("NFC", whole + newline)
+            yield text.replace("\r\n", "\n") if "\r" in text else text
         if not block:
             return
 

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -29,6 +30,10 @@ def table_of(lines: pa.Array, sides: Iterable[pa.Array], *rest: pa.Array) -> pa.
     missing = [pa.nulls(len(lines), pa.string())] * (2 - len(rest))
     texts = map(pc.utf8_trim_whitespace, sides)
     return pa.table([lines, *texts, *rest, *missing], schema=SCHEMA)
+
+
+def pair_bytes(table: pa.Table) -> np.ndarray:
+    return np.sum([pc.binary_length(table[side]).to_numpy() + 4 for side in SIDES], axis=0)
 
 
 def tables_of(path: str, rows: Iterable[Row]) -> Iterator[pa.Table]:

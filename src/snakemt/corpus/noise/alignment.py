@@ -20,7 +20,7 @@ _ITERATIONS = 3
 _TRANSLATED = 0.8  # the share of words that have a counterpart
 _COPIED = 0.2  # the share of unknown words that stay as they are
 _PRIOR_WEIGHT = 1.0  # in occurrences of a word
-_MAX_WORD_ODDS = 2  # so that a shared name cannot carry a sentence
+_MAX_WORD_ODDS = 1.5  # so that a shared name cannot carry a sentence
 _FAINTEST_LINK = 0.05
 _BATCH_CELLS = 100_000
 
@@ -80,9 +80,9 @@ class Lexicon:
         evidence = []
         for cells in _in_batches(source, target):
             slots = self._slots(cells.keys)
-            known = np.flatnonzero(self.keys.take(slots) == cells.keys)
-            counts = np.zeros((2, len(slots)), np.float32)
-            counts[:, known] = self.counts[:, slots[known]]
+            # Unknown pairs read slot 0, which stays empty and so in the processor's cache.
+            slots *= self.keys.take(slots) == cells.keys
+            counts = np.stack([side.take(slots) for side in self.counts])
             evidence.append(self._explain(cells, counts))
         return self._with_lengths(np.concatenate(evidence), source, target)
 
@@ -122,6 +122,7 @@ class Lexicon:
         self.keys, self.counts = np.full(size, -1), np.zeros((2, size), np.float32)
         slots, first = np.unique(self._slots(keys[strong]), return_index=True)
         self.keys[slots], self.counts[:, slots] = keys[strong[first]], counts[:, strong[first]]
+        self.counts[:, 0] = 0
 
     def _slots(self, keys: np.ndarray) -> np.ndarray:
         return keys * 0x5851F42D4C957F2D >> 36 & len(self.keys) - 1

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from snakemt.config.jobs import CorpusCleaning
 from snakemt.corpus.characters import Characters
-from snakemt.corpus.formats.tables import SIDES
+from snakemt.corpus.formats.tables import SIDES, pair_bytes
 from snakemt.corpus.keys import pair_keys
 from snakemt.corpus.noise.alignment import Bags
 from snakemt.corpus.noise.numbers import extra_digits
@@ -31,8 +31,8 @@ class Batch:
         return len(self.table)
 
     def parts(self) -> Iterator["Batch"]:
-        ends = sum(pc.binary_length(self.table[side]).to_numpy() for side in SIDES) + np.int64(8)
-        cuts = np.flatnonzero(np.diff(ends.cumsum() // _BATCH_BYTES, prepend=-1)).tolist()
+        ends = pair_bytes(self.table).cumsum()
+        cuts = np.flatnonzero(np.diff(ends // _BATCH_BYTES, prepend=-1)).tolist()
         for start, stop in zip(cuts, [*cuts[1:], len(self)], strict=True):
             yield Batch(self.table[start:stop], self.settings, self.profile, self.aligner)
 

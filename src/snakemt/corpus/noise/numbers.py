@@ -40,5 +40,7 @@ def _closer_look(*texts: str) -> list[int]:
         if right[other := (hour + 12) % 24]:
             left[hour] -= 1
             right[other] -= 1
-    left, right = (Counter("".join(map(str, c.elements())).replace("0", "")) for c in (left, right))
-    return [(left - right).total(), (right - left).total()]
+    ours, theirs = (
+        Counter("".join(map(str, c.elements())).replace("0", "")) for c in (left, right)
+    )
+    return [(ours - theirs).total(), (theirs - ours).total()]

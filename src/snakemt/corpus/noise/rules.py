@@ -120,7 +120,7 @@ def wrong_language(batch: Batch) -> np.ndarray:
             if not batch.aligner:
                 drop[rows] |= ~np.isin(found, passing) & (side.letters[rows] > 1.5 * MIN_LETTERS)
             drop[rows] |= batch.alignment[rows] < batch.profile.weak_below
-            drop[rows] |= np.array([_mostly_copied(batch, row) for row in rows], bool)
+            drop[rows] |= np.array([_mostly_copied(batch, row) for row in rows.tolist()], np.bool)
     return drop
 
 
