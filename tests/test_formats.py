@@ -208,9 +208,7 @@ def test_what_cannot_be_read_names_the_cause(workspace, name, content, words):
 
 
 def test_broken_json_lines_shift_nothing(workspace):
-    text = (
-        '{"en": 1.10, "de": null}\n{"en": "a\n\n{"en": "b\\nc", "de": "d"}\n{"en": [], "de": "e"}'
-    )
+    text = '{"en": 1.10, "de": NaN}\n{"en": "a\n\n{"en": "b\\nc", "de": "d"}\n{"en": [], "de": "e"}'
     rows = read(file=workspace.write("a.jsonl", text))
     assert [row["line"] for row in rows if row["problem"]] == [2, 5]
     assert rows[0]["source"] == "1.10" and usable(rows) == [("b c", "d")]

@@ -83,9 +83,18 @@ def test_a_slip_is_reported_where_it_begins(space, caplog, start, stop):
     assert kept.line.between(start + 4, stop - 4).sum() == 0
 
 
+def test_files_that_are_off_from_their_first_line_are_an_error(space):
+    sources, targets = zip(*tatoeba()[:3000], strict=True)
+    with pytest.raises(UserError, match="left nothing.*slip at about line 1 .* 1 line too late"):
+        space.cleaned(list(zip(sources[1:], targets, strict=False)))
+
+
 def test_swapped_sides_are_an_error(space):
     with pytest.raises(UserError, match="corpora.toy: source and target are swapped"):
         space.cleaned([pair[::-1] for pair in tatoeba()[:50]])
+    space.config["test"]["final"] = space.aligned("test", [pair[::-1] for pair in tatoeba()[:9]])
+    with pytest.raises(UserError, match="test.final: source and target are swapped"):
+        space.cleaned(tatoeba()[:50])
 
 
 @pytest.mark.parametrize("code", ["gsw", "lb", "xyz"])

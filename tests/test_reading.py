@@ -25,7 +25,7 @@ CSV = '"Say ""no"", please.",Sag „nein“; bitte.\nNA,007\nYes,Ja\n'
         ("a.tsv", "My corpus\n" + TSV, {}),
         ("a.tsv", "de_DE\ten-US\n" + "".join(f"{b}\t{a}\n" for a, b in PAIRS), {}),
         ("a.tsv", "".join(f"1\t{b}\t{a}\n" for a, b in PAIRS), {"columns": {"en": 3, "de": 2}}),
-        ("a.tsv", "src\ttrg\n" + TSV, {"columns": {"en": 1, "de": 2}}),
+        ("a.tsv", "Original\tÜbersetzung\n" + TSV, {"columns": {"en": 1, "de": 2}}),
         ("a.tsv", TSV.replace('Say "no", please.', '"Say ""no"", please."'), {}),
         ("a.csv", CSV, {}),
         ("a.txt", CSV, {}),
@@ -36,6 +36,11 @@ CSV = '"Say ""no"", please.",Sag „nein“; bitte.\nNA,007\nYes,Ja\n'
 )
 def test_tables_as_people_save_them(workspace, name, content, settings):
     assert usable(read(file=workspace.write(name, content), **settings)) == PAIRS
+
+
+def test_pairs_above_what_looks_like_a_header_are_accounted_for(workspace):
+    rows = read(file=workspace.write("a.tsv", "Title\nSave\tSichern\nEnglish\tGerman\na\tb\n"))
+    assert [(row["line"], row["problem"]) for row in rows] == [(2, "above_header"), (4, None)]
 
 
 def test_quotes_in_a_tsv_are_text(workspace):

@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,15 @@ def test_a_huge_line_is_cut_into_lengths_the_model_knows(translator, monkeypatch
     (output,) = translator.translate([line], beam=12)
     assert max(longest) <= 16
     assert len(output.split()) >= len(line.split()) / 16
+
+
+def test_splitting_loses_no_text(translator):
+    generator = random.Random(0)
+    parts = [*'. \n\t\r?()"«…。।好🙂A\u2028\x85\u00a0', "Hi", "Dr.", ". ", "e.g.", "1."]
+    for _ in range(500):
+        line = "".join(generator.choices(parts, k=14))
+        pieces = translator._engine.segmenter.split(line)
+        assert "".join("".join(pieces).split()) == "".join(line.split())
 
 
 def test_running_out_of_memory_splits_the_batch(trained, translator, monkeypatch):

@@ -11,6 +11,7 @@ from snakemt.config.jobs import CorpusCleaning, Protecting, Reading
 from snakemt.corpus.characters import sentence_keys
 from snakemt.corpus.evaluation_set import EvaluationSet
 from snakemt.corpus.formats.lines import UNDECODABLE
+from snakemt.corpus.noise.language import language_shares, refuse_if_swapped
 from snakemt.corpus.reading import read_parts, reference_count
 from snakemt.corpus.stored import read_batches
 from snakemt.errors import UserError
@@ -30,6 +31,12 @@ def read_set(results: Results, kind: str, name: str) -> None:
         raise UserError(f"{paths}: no sentence pairs found. Check {settings.key}.")
     sources = [source for source, _ in versions[0]]
     references = [[target for _, target in pairs] for pairs in versions]
+    shares = [language_shares(side) for side in (sources, references[0])]
+    refuse_if_swapped(settings.key, settings.languages, shares)
+    if blank := sum(bool(source) != bool(target) for source, target in versions[0]):
+        log.warning(
+            f"Warning: {settings.key}: {blank:,} pairs have a blank side, which costs score."
+        )
     EvaluationSet(sources, references).save(results.evaluation_set(kind, name))
     log.info("%d lines, %d reference(s).", len(sources), len(references))
 
@@ -40,9 +47,7 @@ def _pairs(settings: Reading, reference: int) -> Iterator[tuple[str, str]]:
         for row in chain.from_iterable(table.to_pylist() for table in tables):
             pair = row["source"], row["target"]
             if row["problem"] == "malformed" or UNDECODABLE in "".join(pair):
-                cause = (
-                    "wrong number of cells, or broken syntax" if row["problem"] else "broken bytes"
-                )
+                cause = "not one plain text per language" if row["problem"] else "broken bytes"
                 raise UserError(f"{path}, line {row['line']}: {cause}. Mend or remove that pair.")
             if (count := count + 1) > MAX_LINES:
                 raise UserError(f"{path}: over {MAX_LINES:,} lines. Give {settings.key} a sample.")
@@ -52,7 +57,7 @@ def _pairs(settings: Reading, reference: int) -> Iterator[tuple[str, str]]:
                 yield pair
     if unfinished:
         log.warning(
-            f"{settings.key}: {unfinished:,} fuzzy, untranslated or obsolete entries skipped."
+            f"{settings.key}: {unfinished:,} entries are unfinished or above the header; skipped."
         )
 
 

@@ -24,7 +24,8 @@ class Segmenter:
     def split(self, line: str) -> list[str]:
         """Its sentences; those that are too long, in parts of the usual length."""
         pieces: list[str] = []
-        for sentence in sentencex.segment(self._language, line):
+        # sentencex panics on white space of several bytes, such as a no-break space.
+        for sentence in sentencex.segment(self._language, re.sub(r"\s", " ", line)):
             if sentence := sentence.strip():
                 fits = self._tokens(sentence) <= self.max_tokens
                 pieces += [sentence] if fits else self._halves(sentence)

@@ -29,7 +29,7 @@ def read_delimited(path: str, settings: Reading) -> Iterator[pa.Table]:
     else:
         records = enumerate((line.split(separator) for line in chain(head, lines)), 1)
     first = list(islice(records, HEAD_ROWS))
-    return tables_of(path, find_layout(path, first, settings).rows(chain(first, records)))
+    return tables_of(path, find_layout(path, first, settings).rows(path, chain(first, records)))
 
 
 def _quoted_records(lines: Iterator[str], separator: str) -> Iterator[Record]:

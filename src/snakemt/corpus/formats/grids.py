@@ -32,13 +32,25 @@ class Layout:
     width: int
     header_line: int  # 0 where there is none
 
-    def rows(self, records: Iterable[Record]) -> Iterator[Row]:
+    def rows(self, path: str, records: Iterable[Record]) -> Iterator[Row]:
+        if not self.header_line:
+            columns = "column {} as the source and {} as the target".format(
+                *(p + 1 for p in self.positions)
+            )
+            log.info(f"{path}: no header found; reading every row, {columns}.", extra=SHOWN)
         source, target = self.positions
         needed = max(self.positions)
         for line, cells in records:
             if line <= self.header_line:
-                continue
-            if len(cells) == self.width or (len(cells) > needed and _blank(cells[self.width :])):
+                # Were the header really a pair, so would these be: they must not vanish unseen.
+                if (
+                    line < self.header_line
+                    and len(cells) > needed
+                    and cells[source]
+                    and cells[target]
+                ):
+                    yield Row(line, cells[source], cells[target], "above_header")
+            elif len(cells) == self.width or (len(cells) > needed and _blank(cells[self.width :])):
                 yield Row(line, cells[source], cells[target])
             elif _blank(cells):
                 yield Row(line, "", "")
@@ -65,14 +77,17 @@ def find_layout(path: str, head: list[Record], settings: Reading) -> Layout:
     first = next((cells for cells in rows if sum(map(bool, cells)) > 1), rows[0])
     used = [column for column in range(width) if any(cells[column].strip() for cells in rows)]
     if by_position and (positions := match_columns(path, first, settings)):
-        return Layout(positions, width, 0)
+        named = any(
+            plain_name(first[at]) in ROLES[0] + ROLES[1] or _is_name(first[at], settings)
+            for at in positions
+        )
+        return Layout(
+            positions, width, next(n for n, cells in filled if cells is first) if named else 0
+        )
     half_a_header = any(_is_name(cell, settings) for cell in first) or all(
         is_language_tag(first[column].strip()) for column in used
     )
     if not settings.text.columns and len(used) == 2 and not half_a_header:
-        sides = zip(used, settings.languages, strict=True)
-        read_as = ", ".join(f"{first[column][:30]!r} as {language}" for column, language in sides)
-        log.info(f"{path}: no header found; reading {read_as}, and so on.", extra=SHOWN)
         return Layout((used[0], used[1]), width, 0)
     if width == 1:
         raise UserError(

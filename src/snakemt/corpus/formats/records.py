@@ -19,7 +19,7 @@ from snakemt.errors import UserError
 
 Keys = tuple[str, ...]
 # Numbers stay as they were written: 1.10 is not 1.1.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 
 def read_json_lines(path: str, settings: Reading) -> Iterator[pa.Table]:
@@ -82,4 +82,4 @@ def _rows(records: Iterator[Any], keys: list[Keys]) -> Iterator[Row]:
 def _value(record: Any, keys: Keys) -> Any:
     for key in keys:
         record = record.get(key) if isinstance(record, dict) else None
-    return "" if record is None else record
+    return "" if record is None or record != record else record  # NaN is a missing value

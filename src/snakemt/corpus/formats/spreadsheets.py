@@ -35,11 +35,16 @@ def read_spreadsheet(path: str, settings: Reading) -> Iterator[pa.Table]:
     # Beside a sheet with a header, two columns without one are more likely notes.
     layouts = {name: x for name, x in layouts.items() if x.header_line} or layouts
     if skipped := [name for name in sheets if name not in layouts]:
-        log.warning(f"{path}: not read, as they lack the two columns: sheets {', '.join(skipped)}.")
+        log.warning(
+            f"{path}: not read, as no header names both languages: sheets {', '.join(skipped)}."
+        )
     before = 0
     for name, layout in layouts.items():
         log.info(f"{path}: row 1 of sheet {name} is line {before + 1}.")
-        rows = (row._replace(line=before + row.line) for row in layout.rows(sheets[name]))
+        rows = (
+            row._replace(line=before + row.line)
+            for row in layout.rows(f"{path}, sheet {name}", sheets[name])
+        )
         yield from tables_of(path, rows)
         before += len(sheets[name])
 

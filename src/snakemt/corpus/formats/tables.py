@@ -14,7 +14,7 @@ SIDES = ("source", "target")
 SCHEMA = pa.schema(
     [("line", pa.int64()), *((name, pa.string()) for name in (*SIDES, "problem", "date"))]
 )
-PROBLEMS = ("malformed", "untranslated", "fuzzy", "obsolete")
+PROBLEMS = ("malformed", "above_header", "untranslated", "fuzzy", "obsolete")
 _BATCH_ROWS, _BATCH_CHARACTERS = 10_000, 4_000_000
 
 

@@ -70,8 +70,10 @@ def calibrate_aligner(corpus: str, sample: Batch, noise: float) -> Aligner | Non
         if shifted.like_random < _HOPELESS_SHARE:
             _set_thresholds(sample, shifted, 0)
             sample.profile.misaligned_below = sample.profile.unrelated_below
-            scores = shifted.lexicon.scores(sample.bags[0][rows], sample.bags[1][rows])
-            return Aligner(shifted.lexicon, keys, scores)
+            source, target = sample.bags
+            slipped = np.flatnonzero(shifted.scores >= sample.profile.unrelated_below)
+            lexicon = Lexicon.learn(source[slipped], target[(slipped + shift) % len(sample)])
+            return Aligner(lexicon, keys, lexicon.scores(source[rows], target[rows]))
     if trial.like_random > _HOPELESS_SHARE:
         log.warning(
             f"{corpus}: its two sides show little sign of being translations of each other, so no "

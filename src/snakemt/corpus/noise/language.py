@@ -1,14 +1,18 @@
 """Language identification, by CLD2, where it can be trusted."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 import pycld2
 
 from snakemt.config.values import primary_code
 from snakemt.corpus.language_names import spellings
+from snakemt.errors import UserError
 
 UNKNOWN = "un"
 MIN_LETTERS = 20
+_FEWEST_LINES = 5
 _ALIASES = {"he": "iw", "jv": "jw", "nb": "no", "fil": "tl", "cmn": "zh", "npi": "ne", "swh": "sw"}
 _KNOWN = {code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
 # Languages so close that a sentence of one passes for another.
@@ -45,3 +49,24 @@ def identify(texts: Sequence[str], expected: str | None = None, guess: bool = Tr
 
 def passing_for(code: str) -> set[str]:
     return {code, UNKNOWN}.union(*(group for group in _NEIGHBOURS if code in group))
+
+
+def language_shares(texts: Sequence[str]) -> dict[str, float]:
+    """Among the first lines that are long enough. A handful never makes a majority."""
+    long_enough = (text for text in texts if sum(map(str.isalpha, text)) >= MIN_LETTERS / 2)
+    found = Counter(identify(list(islice(long_enough, 1000))))
+    return {code: count / max(found.total(), _FEWEST_LINES) for code, count in found.items()}
+
+
+def refuse_if_swapped(key: str, tags: Sequence[str], shares: list[dict[str, float]]) -> None:
+    codes = [identifier_code(tag) for tag in tags]
+    crossed = [
+        shares[1 - side].get(code, 0) > 0.6 and shares[side].get(code, 0) < 0.2
+        for side, code in enumerate(codes)
+        if code
+    ]
+    if crossed and all(crossed) and not (codes[0] and codes[1] in passing_for(codes[0])):
+        raise UserError(
+            f"{key}: source and target are swapped: the text given as {tags[0]} is {tags[1]}, "
+            "and the reverse. Swap its files, or set its columns."
+        )

@@ -11,10 +11,14 @@ from snakemt.corpus.characters import Characters
 from snakemt.corpus.chunks import SAMPLE_FILE, read_chunk
 from snakemt.corpus.noise.batch import Batch
 from snakemt.corpus.noise.calibration import calibrate_aligner
-from snakemt.corpus.noise.language import MIN_LETTERS, identifier_code, identify, passing_for
+from snakemt.corpus.noise.language import (
+    identifier_code,
+    language_shares,
+    passing_for,
+    refuse_if_swapped,
+)
 from snakemt.corpus.noise.profile import Profile
 from snakemt.corpus.noise.rules import KEPT, VERDICTS, judge
-from snakemt.errors import UserError
 from snakemt.layout import Results
 
 _HEAD_ROWS = 4000  # enough for shares and medians
@@ -63,38 +67,19 @@ def _main_script(side: Characters) -> int:
 
 def _languages(corpus: str, head: Batch) -> list[list[str]]:
     tags = head.settings.languages
-    codes = [identifier_code(tag) for tag in tags]
-    texts = [
-        [side.texts[row] for row in np.flatnonzero(side.letters >= MIN_LETTERS / 2)[:1000]]
-        for side in head.sides
-    ]
-    found = [Counter(identify(side)) for side in texts]
-
-    def share(side: int, code: str | None) -> float:
-        return found[side][code or ""] / max(found[side].total(), _FEWEST_LINES)
-
-    crossed = [
-        share(1 - side, code) > 0.6 and share(side, code) < 0.2 for side, code in enumerate(codes)
-    ]
-    told_apart = not (codes[0] and codes[1] in passing_for(codes[0]))
-    checkable = [crossed[side] for side in (0, 1) if codes[side]]
-    if checkable and all(checkable) and told_apart and head.settings.rules.drop_wrong_language:
-        raise UserError(
-            f"corpora.{corpus}: source and target are swapped: the text given as {tags[0]} is "
-            f"{tags[1]}, and the reverse. Swap its files, or set its columns."
-        )
+    shares = [language_shares(side.texts) for side in head.sides]
+    if head.settings.rules.drop_wrong_language:
+        refuse_if_swapped(f"corpora.{corpus}", tags, shares)
     passing: list[list[str]] = [[], []]
-    for side, code in enumerate(codes):
-        if code and share(side, code) >= 0.5:
+    for side, (tag, found) in enumerate(zip(tags, shares, strict=True)):
+        if not (code := identifier_code(tag)):
+            continue
+        if found.get(code, 0) >= 0.5:
             passing[side] = [code, *sorted(passing_for(code) - {code})]
-        elif code and found[side].total() >= _FEWEST_TO_GENERALISE:
-            other = found[side].most_common(1)[0][0]
-            suspect = other not in passing_for(code) and share(side, other) > 0.8
-            log.log(
-                logging.WARNING if suspect else logging.INFO,
-                f"{corpus}: its {tags[side]} side is mostly taken for {other}, so its language "
-                "is not checked line by line. Is it the right file?",
-            )
+            continue
+        for other in found.keys() - passing_for(code):
+            if found[other] > 0.8:
+                log.warning(f"Warning: {corpus}: its {tag} side looks like {other}. Is that right?")
     return passing
 
 

@@ -7,25 +7,39 @@ import numpy as np
 from snakemt.corpus.noise.batch import Batch
 
 _FEWEST_PAIRS = 8  # more unrelated than related ones, for a stretch to be looked at
-_SHIFTS = (1, -1, 2, -2, 3, -3)
-_PAIRS_TO_CONFIRM = 100
+_SHIFTS = [sign * lines for lines in range(1, 11) for sign in (1, -1)]
+_PAIRS_TO_CONFIRM = _MARGIN = 100
 
 
 def find_slips(chunk: Batch, alignment: np.ndarray) -> Iterator[tuple[int, int, int]]:
     """Each stretch's first row, the row after it, and how many rows later its targets are."""
     if not chunk.aligner:
         return
-    bar = chunk.profile.unrelated_below
+    lexicon, bar, done = chunk.aligner.lexicon, chunk.profile.unrelated_below, 0
+
+    def shifted(start: int, stop: int, shift: int) -> np.ndarray:
+        rows = np.arange(start, stop)
+        sides = (
+            Batch(chunk.table.take(chosen), chunk.settings, chunk.profile).bags[side]
+            for side, chosen in enumerate([rows, (rows + shift) % len(chunk)])
+        )
+        return lexicon.scores(*sides)
+
     for start, stop in _stretches(alignment < bar):
-        rows = chunk.table[start : min(stop, start + _PAIRS_TO_CONFIRM)]
-        source, target = Batch(rows, chunk.settings, chunk.profile).bags
-        related = {}
-        for shift in _SHIFTS:
-            inner = np.arange(max(-shift, 0), len(rows) - max(shift, 0))
-            scores = chunk.aligner.lexicon.scores(source[inner], target[inner + shift])
-            related[shift] = np.mean(scores > bar)
-        if related[shift := max(_SHIFTS, key=related.__getitem__)] > 0.7:
-            yield start, stop, shift
+        if (start := max(start, done)) >= stop:
+            continue
+        sample = start, min(stop, start + _PAIRS_TO_CONFIRM)
+        related = {shift: np.mean(shifted(*sample, shift) > bar) for shift in _SHIFTS}
+        if related[shift := max(_SHIFTS, key=related.__getitem__)] > 0.6:
+            # The slip reaches as far as shifted pairs fit better than those that stand there.
+            middle = (start + stop) // 2
+            low, high = max(start - _MARGIN, done), min(stop + _MARGIN, len(chunk))
+            before, after = min(start + _MARGIN, middle) + 1, max(stop - _MARGIN, middle)
+            gain = shifted(low, before, shift) - alignment[low:before]
+            start = before - 1 - int(gain[::-1].cumsum().argmax())
+            gain = shifted(after, high, shift) - alignment[after:high]
+            done = after + 1 + int(gain.cumsum().argmax())
+            yield start, done, shift
 
 
 def _stretches(unrelated: np.ndarray) -> Iterator[tuple[int, int]]:
