@@ -105,6 +105,14 @@ def test_an_unknown_or_confusable_language_loses_nothing(space, code):
     assert space.cleaned()[1].empty
 
 
+def test_a_task_that_looks_like_noise_throughout_is_kept(space, caplog):
+    numerals = [(f"{n} {n + 1} {n + 2}", f"{n + 2} {n + 1} {n}") for n in range(100, 300)]
+    assert space.cleaned(numerals)[1].empty and "non_letters is off" in caplog.text
+    assert len(space.cleaned([(a, a.upper()) for a, _ in tatoeba()[:200]])[0]) == 200
+    with pytest.raises(UserError, match="left nothing.*200 untranslated_copy"):
+        space.cleaned([(a, a) for a, _ in tatoeba()[:200]])
+
+
 def test_one_language_on_both_sides(space):
     files = space.aligned("train", [(a.replace(" the", ""), a) for a, _ in tatoeba()[:400]])[
         "files"

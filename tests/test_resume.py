@@ -71,8 +71,8 @@ def test_resumed_equals_uninterrupted(workspace, uninterrupted, caplog):
     assert outcome(workspace) == uninterrupted
     seconds = [row["seconds"] for row in workspace.rows("train")]
     assert seconds == sorted(seconds)
-    events = EventAccumulator(str(workspace.results.model("main") / "tensorboard"), {"tensors": 0})
-    steps = [event.step for event in events.Reload().Tensors("train/loss")]
+    events = EventAccumulator(str(workspace.results.model("main") / "tensorboard"))
+    steps = [event.step for event in events.Reload().Scalars("train/loss")]
     assert steps == [row["step"] for row in workspace.rows("train")]
 
 

@@ -34,7 +34,7 @@ def test_the_plan_and_the_run_count_epochs_alike(workspace):
         assert marks[-2:] == [(16, {"toy": 1.0}), (32, {"toy": 2.0})]
     assert workspace.rows("valid")[-1]["target_tokens"] == 2 * job.mix.epoch_tokens
     events = EventAccumulator(str(workspace.results.model("main") / "tensorboard")).Reload()
-    assert [event.step for event in events.Tensors("valid/bleu")] == [16, 32]
+    assert [event.step for event in events.Scalars("valid/bleu")] == [16, 32]
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def _model(results: Results, model: str) -> dict[str, Any]:
     run = Run(results.root / summary["run"])
     return summary | {
         "time": timedelta(seconds=round(summary["seconds"])),
-        "plan": results.plan(model).read_text(encoding="utf-8"),
+        "plan": run.plan_text.read_text(encoding="utf-8"),
         "mix": Mix.load(run.mix).corpora,
         "curves": {title: curve(rows, metric) for metric, title in _CURVES.items()},
     }

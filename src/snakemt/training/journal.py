@@ -2,6 +2,8 @@
 
 import json
 import os
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +35,9 @@ class Journal:
         self.close()
         remove(self._events)
         if self._wants_events:
-            from tensorboard.summary import Writer
+            from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
-            self._writer = Writer(str(self._events))
+            self._writer = EventFileWriter(str(self._events))
             for line in lines:
                 self._plot(json.loads(line))
 
@@ -58,11 +60,17 @@ class Journal:
             self._writer = None
 
     def _plot(self, row: Row) -> None:
-        def add(prefix: str, values: Row) -> None:
-            for name, value in values.items():
-                if isinstance(value, dict):
-                    add(f"{prefix}/{name}", value)
-                elif isinstance(value, int | float) and name != "step":
-                    self._writer.add_scalar(f"{prefix}/{name}", value, row["step"])
+        from tensorboard.compat.proto.event_pb2 import Event
 
-        add(row["event"], row)
+        event = Event(wall_time=time.time(), step=row["step"])
+        for tag, value in _numbers(row["event"], row):
+            event.summary.value.add(tag=tag, simple_value=value)
+        self._writer.add_event(event)
+
+
+def _numbers(prefix: str, values: Row) -> Iterator[tuple[str, float]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _numbers(f"{prefix}/{name}", value)
+        elif isinstance(value, int | float) and name != "step":
+            yield f"{prefix}/{name}", value

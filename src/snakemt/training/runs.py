@@ -41,6 +41,11 @@ class Run:
         return self.folder / "plan.json"
 
     @property
+    def plan_text(self) -> Path:
+        """As it was on the training device, which the model's own plan.txt may not have seen."""
+        return self.folder / "plan.txt"
+
+    @property
     def checkpoints(self) -> Path:
         return self.folder / "checkpoints"
 

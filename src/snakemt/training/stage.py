@@ -48,7 +48,8 @@ def _train(job: TrainingJob) -> None:
     from snakemt.training.trial import try_worst_case
 
     plan = _plan(job, measure=True)
-    log.info(describe_plan(job, plan), extra=SHOWN)
+    write_text(job.run.plan_text, text := describe_plan(job, plan))
+    log.info(text, extra=SHOWN)
     trainer = Trainer(job, plan.recipe, choose_device(job.gpus))
     try_worst_case(job, plan.recipe, trainer.learner, trainer.engine)
     trainer.train()

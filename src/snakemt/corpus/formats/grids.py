@@ -33,22 +33,16 @@ class Layout:
     header_line: int  # 0 where there is none
 
     def rows(self, path: str, records: Iterable[Record]) -> Iterator[Row]:
-        if not self.header_line:
-            columns = "column {} as the source and {} as the target".format(
-                *(p + 1 for p in self.positions)
-            )
-            log.info(f"{path}: no header found; reading every row, {columns}.", extra=SHOWN)
         source, target = self.positions
+        if not self.header_line:
+            columns = f"column {source + 1} as the source and {target + 1} as the target"
+            log.info(f"{path}: no header found; reading every row, {columns}.", extra=SHOWN)
         needed = max(self.positions)
         for line, cells in records:
             if line <= self.header_line:
                 # Were the header really a pair, so would these be: they must not vanish unseen.
-                if (
-                    line < self.header_line
-                    and len(cells) > needed
-                    and cells[source]
-                    and cells[target]
-                ):
+                is_pair = len(cells) > needed and cells[source] and cells[target]
+                if is_pair and line < self.header_line:
                     yield Row(line, cells[source], cells[target], "above_header")
             elif len(cells) == self.width or (len(cells) > needed and _blank(cells[self.width :])):
                 yield Row(line, cells[source], cells[target])
@@ -66,24 +60,19 @@ def find_layout(path: str, head: list[Record], settings: Reading) -> Layout:
     by_position = all(isinstance(wanted, int) for wanted in given)
     for line, cells in filled[:_HEADER_ROWS]:
         positions = match_columns(path, cells, settings)
-        if positions and (
-            not by_position or all(_is_name(cells[at], settings) for at in positions)
-        ):
+        names = (_is_name(cells[at], settings) for at in positions or ())
+        if positions and (not by_position or all(names)):
             return Layout(positions, len(cells), line)
 
     widths = Counter(len(cells) for _, cells in filled)
     width = max(widths, key=lambda width: (widths[width], width))
-    rows = [cells for _, cells in filled if len(cells) == width]
-    first = next((cells for cells in rows if sum(map(bool, cells)) > 1), rows[0])
-    used = [column for column in range(width) if any(cells[column].strip() for cells in rows)]
+    regular = [(line, cells) for line, cells in filled if len(cells) == width]
+    line, first = next((row for row in regular if sum(map(bool, row[1])) > 1), regular[0])
+    used = [at for at in range(width) if any(cells[at].strip() for _, cells in regular)]
     if by_position and (positions := match_columns(path, first, settings)):
-        named = any(
-            plain_name(first[at]) in ROLES[0] + ROLES[1] or _is_name(first[at], settings)
-            for at in positions
-        )
-        return Layout(
-            positions, width, next(n for n, cells in filled if cells is first) if named else 0
-        )
+        tops = [first[at] for at in positions]
+        named = any(plain_name(n) in ROLES[0] + ROLES[1] or _is_name(n, settings) for n in tops)
+        return Layout(positions, width, line if named else 0)
     half_a_header = any(_is_name(cell, settings) for cell in first) or all(
         is_language_tag(first[column].strip()) for column in used
     )

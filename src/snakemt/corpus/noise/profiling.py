@@ -88,7 +88,9 @@ def _noise(corpus: str, head: Batch) -> float:
     counts = Counter(VERDICTS[verdict] for verdict in judge(head))
     if len(head) < _FEWEST_TO_GENERALISE:
         return 0
-    for rule in _YIELDING_RULES:
+    exact_copies = sum(map(str.__eq__, *(side.texts for side in head.sides)))
+    # Sides that differ in case or punctuation throughout do so on purpose.
+    for rule in [*_YIELDING_RULES, *["untranslated_copy"] * (exact_copies < len(head) / 4)]:
         if counts[rule] > 4 * counts[VERDICTS[KEPT]] + len(head) / 4:
             log.warning(f"{corpus}: the rule {rule} is off, as it would drop most pairs.")
             head.profile.rules_off.append(rule)
