@@ -106,7 +106,7 @@ def test_an_unknown_or_confusable_language_loses_nothing(space, code):
 
 
 def test_a_task_that_looks_like_noise_throughout_is_kept(space, caplog):
-    numerals = [(f"{n} {n + 1} {n + 2}", f"{n + 2} {n + 1} {n}") for n in range(100, 300)]
+    numerals = [(f"{n} {n + 1} {n + 2}", f"{n + 2} {n + 1} {n}") for n in range(1000, 1200)]
     assert space.cleaned(numerals)[1].empty and "non_letters is off" in caplog.text
     assert len(space.cleaned([(a, a.upper()) for a, _ in tatoeba()[:200]])[0]) == 200
     with pytest.raises(UserError, match="left nothing.*200 untranslated_copy"):
