@@ -35,6 +35,7 @@ class DropoutRates:
     feed_forward: float = 0.0
 
 
+MAX_BEAM = 64
 NO_DROPOUT = DropoutRates()
 PRESETS = {
     "tiny": Architecture(3, 2, 128, 512, 4),

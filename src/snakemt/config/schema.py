@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from snakemt.config.presets import PRESETS, Architecture
+from snakemt.config.presets import MAX_BEAM, PRESETS, Architecture
 from snakemt.config.values import (
     Count,
     Encoding,
@@ -26,7 +26,7 @@ from snakemt.config.values import (
 BUDGET_KEYS = ("minutes", "epochs", "steps")
 BATCH_KEYS = ("batch_tokens", "batch_sentences")
 BUILT_IN_METRICS = ("cross_entropy", "perplexity", "accuracy", "bleu", "chrf")
-Beam = Annotated[Count, Field(le=64)]
+Beam = Annotated[Count, Field(le=MAX_BEAM)]
 
 
 class Section(BaseModel):

@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from snakemt.config.presets import MAX_BEAM
 from snakemt.corpus.formats.lines import SURROGATES
 from snakemt.decoding.engine import Engine
 from snakemt.errors import UserError
 from snakemt.model.description import Description
 from snakemt.model.device import choose_device
 from snakemt.model.weights import load_model
-
-MAX_BEAM = 64
 
 
 class Translator:
