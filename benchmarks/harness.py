@@ -6,15 +6,17 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from snakemt.corpus.formats.lines import split_lines, text_blocks
 from snakemt.corpus.formats.opening import opened
+from snakemt.files import read_json_lines, write_lines
 from snakemt.layout import Results
 from snakemt.scoring.stored import read_scores
-from snakemt.training.journal import Row, read_rows
+from snakemt.training.journal import Row
 
 MULTI30K_PARTS = ("train", "val", "test_2016_flickr")
 
@@ -24,7 +26,26 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--data", type=absolute, required=True, help="see docs/benchmarks.md")
     parser.add_argument("--work", type=absolute, default=Path(__file__).resolve().parent / "work")
     parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--resume", action="store_true", help="go on in the last run's folders")
     return parser
+
+
+def run_cases(
+    description: str | None, cases: list[Callable[[Any], None]], eole: bool = False
+) -> None:
+    """A script's main: each case is a function that prints its figures."""
+    parser, named = arguments(description), {c.__name__.replace("_", "-"): c for c in cases}
+    parser.add_argument("cases", nargs="+", choices=named)
+    if eole:
+        parser.add_argument("--eole", type=absolute, help="the eole program, to compare with")
+    args = parser.parse_args()
+    for name in args.cases:
+        named[name](args)
+
+
+def work_folder(args: argparse.Namespace, name: str) -> Path:
+    folder: Path = args.work / name
+    return folder if args.resume and folder.exists() else fresh(folder)
 
 
 def absolute(path: str) -> Path:
@@ -54,6 +75,14 @@ def aligned_config(
 
 def multi30k(data: Path, target: str = "de") -> dict[str, Any]:
     return aligned_config(data / "multi30k", "en", target, MULTI30K_PARTS)
+
+
+def first_pairs(config: dict[str, Any], folder: Path, count: int) -> dict[str, Any]:
+    """A corpus of the start of the config's only one."""
+    (corpus,) = config["corpora"].values()
+    for side, path in corpus["files"].items():
+        write_lines(folder / f"first.{side}", lines_of(Path(path))[:count])
+    return {"files": {side: str(folder / f"first.{side}") for side in corpus["files"]}}
 
 
 def write_europarl_like(data: Path, folder: Path, pairs: int) -> dict[str, str]:
@@ -97,8 +126,14 @@ class Pipeline:
         self.seconds = time.monotonic() - started
         return self
 
-    def rows(self, event: str) -> list[Row]:
-        return [row for row in read_rows(self.results.metrics("main")) if row["event"] == event]
+    def rows(self, event: str, model: str = "main") -> list[Row]:
+        return [
+            row for row in read_json_lines(self.results.metrics(model)) if row["event"] == event
+        ]
 
-    def score(self, metric: str = "bleu") -> float:
-        return float(read_scores(self.results)[0][metric])
+    def scores(self, **wanted: str) -> dict[str, str]:
+        """The first row of scores.tsv with these values."""
+        return next(row for row in read_scores(self.results) if wanted.items() <= row.items())
+
+    def score(self, metric: str = "bleu", **wanted: str) -> float:
+        return float(self.scores(**wanted)[metric])

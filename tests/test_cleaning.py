@@ -43,7 +43,7 @@ def test_chunks_do_not_change_the_result(workspace, monkeypatch):
     whole = workspace.cleaned(pairs)
     monkeypatch.setattr(lines, "_BLOCK_BYTES", 40_000)
     chunked = workspace.cleaned(pairs, chunk_bytes=1)
-    assert len(workspace.results.chunk_names("toy")) > 4
+    assert len(workspace.results.chunks("toy", "en-de").names()) > 4
     assert whole[0].equals(chunked[0]) and whole[1].equals(chunked[1]) and whole[2] == chunked[2]
 
 
@@ -54,7 +54,11 @@ def test_held_out_sets_are_split_by_source_and_survive_appending(workspace):
     for part in pairs[:1200], pairs:
         kept, _, stats = workspace.cleaned(part)
         valid, test = (
-            set(EvaluationSet.load(workspace.results.evaluation_set(kind, "held-out-toy")).sources)
+            set(
+                EvaluationSet.load(
+                    workspace.results.evaluation_set(kind, "held-out-toy", "en-de")
+                ).sources
+            )
             for kind in ("valid", "test")
         )
         assert not valid & test and not (valid | test) & set(kept.en)
@@ -67,7 +71,7 @@ def test_given_sets_are_never_filtered(workspace):
     pairs = [("a", "b"), ("", ""), ("a", "b"), ("x " * 999 + "x", "y")]
     workspace.config["test"]["final"] = workspace.aligned("test", pairs)
     workspace.clean()
-    stored = EvaluationSet.load(workspace.results.evaluation_set("test", "final"))
+    stored = EvaluationSet.load(workspace.results.evaluation_set("test", "final", "en-de"))
     assert list(zip(stored.sources, stored.references[0], strict=True)) == pairs
 
 

@@ -6,8 +6,8 @@ import yaml
 from toy import ROOT
 
 from snakemt.config.check import check_config
+from snakemt.config.model_keys import ArchitectureOverrides
 from snakemt.config.presets import PRESETS
-from snakemt.config.schema import ArchitectureOverrides
 from snakemt.config.unknown_keys import all_keys
 from snakemt.config.values import Span
 from snakemt.errors import UserError
@@ -115,7 +115,7 @@ def test_a_models_budget_replaces_the_shared_one(workspace):
 
 @pytest.mark.parametrize("fields", [{"width": 50}, {"width": 1026}, {"heads": 5}, {"heads": 100}])
 def test_partial_architectures_fit_every_preset(fields):
-    for preset in PRESETS.values():
+    for preset in (preset for preset in PRESETS.values() if not preset.cell):
         shape = ArchitectureOverrides(**fields).applied_to(preset)
         assert shape.width % (2 * shape.heads) == 0
         assert fields.items() <= vars(shape).items()
@@ -133,7 +133,8 @@ def test_the_readme_lists_exactly_the_keys():
     text = (ROOT / "config" / "README.md").read_text(encoding="utf-8")
     documented = set(re.findall(r"^\| `([a-z_.<>]+)` \|", text, re.MULTILINE))
     shared = [
-        (r"^(valid|test)\.<name>\.", "corpora.<name>."),
+        (r"^(valid|test)\.<name>\.(?!systems)", "corpora.<name>."),
+        (r"^(models\.<name>\.)?vocab\.((source|target)\.)?", "vocab."),
         (r"^corpora\.<name>\.clean\.", "clean."),
         (r"^models\.<name>\.(train|architecture)\.", r"\1."),
     ]

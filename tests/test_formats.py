@@ -29,6 +29,10 @@ TEXTS = ["".join(pair[side] + "\n" for pair in PAIRS) for side in (0, 1)]
 RECORDS = [{"id": n, "translation": {"de": b, "en": a}} for n, (a, b) in enumerate(PAIRS)]
 
 
+def digest(stats):
+    return stats["pairs"]["en-de"]["digest"]
+
+
 def tmx(*units, doctype=""):
     return f'{doctype}<tmx version="1.4"><header srclang="en"/><body>{"".join(units)}</body></tmx>'
 
@@ -113,9 +117,7 @@ def test_every_format_gives_the_same_corpus_and_set(workspace, caplog, name):
     text = {"file": workspace.write(name, saved_as(name))}
     workspace.config |= {"corpora": {"toy": text}, "test": {"final": text}}
     other, _, other_stats = workspace.cleaned()
-    assert (
-        other[["en", "de"]].equals(kept[["en", "de"]]) and other_stats["digest"] == stats["digest"]
-    )
+    assert other[["en", "de"]].equals(kept[["en", "de"]]) and digest(other_stats) == digest(stats)
     stored = EvaluationSet.load(workspace.results.evaluation_set("test", "final"))
     assert (stored.sources, stored.references) == (list(kept.en), [list(kept.de)])
     assert ("sheets notes" in caplog.text) == name.endswith(("xlsx", "ods"))

@@ -5,9 +5,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from snakemt.config.presets import Architecture
+from snakemt.config.presets import Architecture, Table, Tables
 from snakemt.model.dropout import dropout
-from snakemt.model.packing import pack
 from snakemt.model.transformer import Transformer
 from snakemt.shards.sentences import Pairs, Sentences
 from snakemt.training import loss
@@ -15,12 +14,13 @@ from snakemt.training.optimiser import Optimiser
 from snakemt.vocab.vocabulary import START
 
 SHAPE, VOCAB = Architecture(2, 2, 24, 40, 3), 50
+TABLES = Tables(Table(VOCAB))
 
 
 @pytest.fixture
 def model():
     torch.manual_seed(0)
-    return Transformer(SHAPE, VOCAB)
+    return Transformer(SHAPE, TABLES)
 
 
 def random_pairs(count, longest=40):
@@ -64,11 +64,12 @@ def plain_logits(model, source, target):
     return model.decoder_norm(states) @ model.embedding.T
 
 
-@pytest.mark.parametrize("count", [1, 5, 23])
-def test_the_fast_loss_and_gradients_equal_the_plain_ones(model, monkeypatch, count):
+@pytest.mark.parametrize(("count", "fused"), [(1, False), (5, True), (23, False)])
+def test_the_fast_loss_and_gradients_equal_the_plain_ones(model, monkeypatch, count, fused):
+    model.fused = fused
     monkeypatch.setitem(loss.CHUNK_LOGITS, "cpu", 64 * VOCAB)
     pairs = random_pairs(count)
-    totals = loss.forward_pass(model, pairs, smoothing=0.1)
+    totals = loss.forward_pass(model, model.prepare(pairs), smoothing=0.1)
     fast = torch.autograd.grad(totals[0] / 3, model.parameters())
 
     singles = [pairs[row : row + 1] for row in range(count)]
@@ -83,20 +84,18 @@ def test_the_fast_loss_and_gradients_equal_the_plain_ones(model, monkeypatch, co
 
 def test_bf16_is_close_to_fp32(model):
     pairs = random_pairs(20)
-    exact = loss.forward_pass(model, pairs)
-    rough = loss.forward_pass(model.bfloat16(), pairs)
+    exact = loss.forward_pass(model, model.prepare(pairs))
+    rough = loss.forward_pass(model.bfloat16(), model.prepare(pairs))
     torch.testing.assert_close(rough, exact, rtol=0.005, atol=2)
 
 
 @torch.no_grad()
 def test_cached_steps_equal_the_whole_sentence(model):
     sources, target = random_pairs(3).source, np.arange(5, 14)
-    (packed,) = pack([sources], torch.device("cpu"))
-    cache = model.start_decoding(packed, torch.from_numpy(sources.lengths))
-    steps = []
+    cache, steps = model.start_decoding(sources), []
     for token in START, *target[:-1]:
-        steps.append(model.decode_step(torch.full([3], token), cache))
-        cache.select(torch.arange(3), torch.arange(3))
+        steps.append(model.next_states(torch.full([3], token), cache) @ model.embedding.T)
+        cache.select(torch.zeros(3, 1, dtype=torch.int64), None)
     for row, cached in enumerate(torch.stack(steps, 1)):
         torch.testing.assert_close(
             cached, plain_logits(model, sources[row : row + 1].tokens, target)
@@ -115,7 +114,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
 
 
 def test_adamw_equals_torchs(model):
-    twin = Transformer(SHAPE, VOCAB)
+    twin = Transformer(SHAPE, TABLES)
     twin.load_state_dict(model.state_dict())
     ours = Optimiser(model, torch.float32, "adamw", 0.1, 0.5)
     groups = [
@@ -128,7 +127,7 @@ def test_adamw_equals_torchs(model):
             mine.grad = torch.randn_like(mine)
             other.grad = mine.grad.clone()
         ours.accumulate()
-        ours.step(0.01)
+        ours.step(0.01, float(ours.gradient_norm()))
         torch.nn.utils.clip_grad_norm_(twin.parameters(), 0.5)
         theirs.step()
     torch.testing.assert_close(model.state_dict(), twin.state_dict())
@@ -141,7 +140,7 @@ def test_muon_updates_are_nearly_orthogonal(model):
     for parameter in model.parameters():
         parameter.grad = torch.randn_like(parameter)
     optimiser.accumulate()
-    optimiser.step(1 / (0.2 * math.sqrt(SHAPE.feed_forward)))
+    optimiser.step(1 / (0.2 * math.sqrt(SHAPE.feed_forward)), 1.0)
     for old, new in zip(before, matrices, strict=True):
         values = torch.linalg.svdvals(old - new)
         assert values.min() > 0.6 and values.max() < 1.25

@@ -121,7 +121,7 @@ def test_one_language_on_both_sides(space):
     space.config["corpora"]["toy"] = {"files": {"source": files["en"], "target": files["de"]}}
     kept, rejected, _ = space.cleaned()
     assert rejected.empty and list(kept.columns) == ["line", "source", "target"]
-    assert len(space.job().vocabulary) == 400
+    assert len(space.job().vocabularies.source) == 400
 
 
 def test_a_few_undecodable_lines_are_rejected_in_place(space):

@@ -8,6 +8,7 @@ from toy import Workspace, toy_pairs
 
 from snakemt.config.presets import Architecture
 from snakemt.errors import UserError
+from snakemt.model import weights as weights_module
 from snakemt.pipeline.inventory import list_runs
 from snakemt.training import auto, checkpoints
 from snakemt.training.learner import Learner
@@ -92,7 +93,7 @@ def test_a_damaged_checkpoint_falls_back(workspace, uninterrupted, caplog, name)
 def test_a_full_disk_keeps_the_last_checkpoint(workspace, uninterrupted):
     job = configured(workspace).job()
     full = OSError(errno.ENOSPC, "No space left on device")
-    error = interrupt(job, checkpoints, "save_file", 6, full, UserError)
+    error = interrupt(job, weights_module, "save_file", 6, full, UserError)
     assert "cannot save step 14" in str(error) and "No space left" in str(error)
     assert sorted(os.listdir(job.run.checkpoints)) == ["step-00000000", "step-00000007"]
     train_model(job)

@@ -28,7 +28,7 @@ def planned(workspace):
 def texts(job, pairs):
     sides = (np.split(side.tokens, side.starts[1:]) for side in (pairs.source, pairs.target))
     return [
-        tuple(job.vocabulary.decode(ids.tolist()) for ids in pair)
+        tuple(job.vocabularies.source.decode(ids.tolist()) for ids in pair)
         for pair in zip(*sides, strict=True)
     ]
 
@@ -43,7 +43,7 @@ def with_corpora(workspace, sizes):
 
 def test_shards_hold_the_corpus_shuffled_as_a_whole(workspace):
     job, original = workspace.job(), toy_pairs(1580)[80:]
-    shards = shards_in(job.shards["toy"])
+    shards = shards_in(job.shards["toy", ("en", "de")])
     assert len(shards) > 3 and sum(len(shard.rows()) for shard in shards) == 1500
     for shard in shards:
         lines = shard.rows()["line"]
@@ -96,7 +96,7 @@ def test_weights_are_shares_of_the_pairs_and_epochs_count_them(workspace):
 def test_temperature_flattens_shares(workspace):
     with_corpora(workspace, [900, 100])
     workspace.train["temperature"] = 2
-    assert [c.share for c in planned(workspace).mix.corpora] == pytest.approx([0.75, 0.25])
+    assert [c.share for c in planned(workspace).mix.parts] == pytest.approx([0.75, 0.25])
 
 
 def test_the_mix_leaves_out_and_lists_what_must_not_be_trained_on(workspace):
@@ -116,7 +116,7 @@ def test_the_mix_leaves_out_and_lists_what_must_not_be_trained_on(workspace):
         "extra\t3\ttoo_many_tokens",
         *(f"toy\t{line}\tin_another_corpus" for line in range(1, 6)),
     ]
-    assert read_json(job.shards["extra"] / "index.json")["too_long"] == 1
+    assert read_json(job.shards["extra", ("en", "de")] / "index.json")["too_long"] == 1
     epoch = Stream(job.mix, job.shards, BatchSize(10**6), 1).next_batch()
     assert sorted(texts(job, epoch)) == sorted(pairs[80:])
 

@@ -6,7 +6,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from toy import toy_pairs
 
-from snakemt.config.presets import NO_DROPOUT, PRESETS
+from snakemt.config.presets import NO_DROPOUT, PRESETS, Table, Tables
 from snakemt.decoding.engine import Engine
 from snakemt.errors import UserError
 from snakemt.files import read_json
@@ -43,6 +43,7 @@ def test_the_plan_and_the_run_count_epochs_alike(workspace):
         ({"optimiser": "adamw", "schedule": "inverse_sqrt", "clip_norm": 1}, {"dropout": 0.1}),
         ({"schedule": "constant", "precision": "bf16"}, {"attention_dropout": 0.1}),
         ({"steps": None, "minutes": 0.02, "warmup_steps": 0}, {"feed_forward_dropout": 0.1}),
+        ({"precision": "fp16", "fused_attention": True, "augment": False}, {"dropout": 0}),
         ({"steps": None, "epochs": 0.3, "batch_tokens": 1}, {"heads": 24}),
     ],
 )
@@ -67,15 +68,17 @@ def test_running_out_of_memory_gives_the_same_update(workspace, monkeypatch, cap
     job = workspace.job()
     plan_model(job, measure=False)
     recipe = Plan.load(job.run.plan).recipe
-    batch, forward = job.stream(recipe).next_batch(), learner_module.forward_pass
+    batch, forward = job.stream(recipe.batch).next_batch(), learner_module.forward_pass
 
     def gradient():
         learner = Learner(job, recipe, CPU)
-        return learner.find_gradient(batch, 0, NO_DROPOUT), learner.optimiser._gradient
+        return learner.find_gradient(
+            learner.prepare(batch, 0), NO_DROPOUT
+        ), learner.optimiser.gradient
 
     def cramped(model, pairs, *rest):
         # The shorter sentences come second, so a gradient is pending when this strikes.
-        if len(pairs) > 14:
+        if pairs.real_tokens > 110:
             torch.empty(2**60, dtype=torch.uint8)
         return forward(model, pairs, *rest)
 
@@ -87,7 +90,9 @@ def test_running_out_of_memory_gives_the_same_update(workspace, monkeypatch, cap
 
 def test_the_micro_batch_follows_the_memory_limit():
     def fitting(preset, gigabytes):
-        return micro_batch_tokens(PRESETS[preset], 8000, 100, CPU, torch.float32, gigabytes * 10**9)
+        return micro_batch_tokens(
+            PRESETS[preset], Tables(Table(8000)), 100, CPU, torch.float32, gigabytes * 10**9
+        )
 
     assert 100 < fitting("base", 3) < fitting("base", 4) < fitting("base", 64)
     with pytest.raises(UserError, match="needs .* MB, and the job has 2,000"):
@@ -96,7 +101,7 @@ def test_the_micro_batch_follows_the_memory_limit():
 
 def test_a_failing_validation_costs_no_training(workspace, monkeypatch, caplog):
     workspace.train["validate_every"] = 5
-    monkeypatch.setattr(Engine, "translate", lambda *_: 1 / 0)
+    monkeypatch.setattr(Engine, "translate", lambda *_, **__: 1 / 0)
     train_model(workspace.job())
     assert caplog.text.count("failed, and training goes on") >= 4
     assert read_json(workspace.results.summary("main"))["steps"] == 20
@@ -140,9 +145,9 @@ def poison(monkeypatch, spoil):
     """Lets `spoil(learner, step, rate)` interfere before each update."""
     update = Learner.update
 
-    def spoiled(learner, batch, step, rate, dropout):
-        spoil(learner, step, rate)
-        return update(learner, batch, step, rate, dropout)
+    def spoiled(learner, work, rate, *rest):
+        spoil(learner, work.step, rate)
+        return update(learner, work, rate, *rest)
 
     monkeypatch.setattr(Learner, "update", spoiled)
 

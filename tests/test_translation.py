@@ -1,18 +1,14 @@
-import json
 import random
 import shutil
 import subprocess
 import sys
 
-import ctranslate2
 import pytest
-import sentencepiece
 import torch
-from safetensors.numpy import load_file
 from toy import toy_pairs
 
 from snakemt import Translator, UserError
-from snakemt.decoding import engine
+from snakemt.decoding import torch_searcher
 
 SOURCES, TARGETS = map(list, zip(*toy_pairs(40), strict=True))
 
@@ -30,23 +26,28 @@ def test_batched_equals_one_by_one(translator, beam):
     assert sum(map(str.__eq__, together, TARGETS)) >= 36
 
 
-def test_one_line_out_per_line_in(translator):
-    lines = ["", SOURCES[0], "  ", "one\u2028two\nthree\r", SOURCES[0], "🙂"]
-    outputs = translator.translate(lines)
-    assert [bool(output) for output in outputs[:5]] == [False, True, False, True, True]
-    assert outputs[1] == outputs[4] and all(len(output.splitlines()) <= 1 for output in outputs)
+def test_white_space_stays_where_it_is(translator):
+    one, two = translator.translate(SOURCES[:2])
+    lines = [
+        "",
+        "  ",
+        "\u00a0",
+        f"  {SOURCES[0]}\t",
+        f"{SOURCES[0]}\t{SOURCES[1]}\n\n{SOURCES[0]}\r",
+    ]
+    assert translator.translate(lines) == [*lines[:3], f"  {one}\t", f"{one}\t{two}\n\n{one}\r"]
     assert translator.translate([]) == []
 
 
 @pytest.mark.parametrize("line", [" ".join(SOURCES * 25), "one two " * 2500, "x" * 5000])
 def test_a_huge_line_is_cut_into_lengths_the_model_knows(translator, monkeypatch, line):
-    longest, search = [], engine.beam_search
+    longest, search = [], torch_searcher.beam_search
 
     def watched(model, sources, *rest):
         longest.append(sources.lengths.max())
         return search(model, sources, *rest)
 
-    monkeypatch.setattr(engine, "beam_search", watched)
+    monkeypatch.setattr(torch_searcher, "beam_search", watched)
     (output,) = translator.translate([line], beam=12)
     assert max(longest) <= 16
     assert len(output.split()) >= len(line.split()) / 16
@@ -57,19 +58,19 @@ def test_splitting_loses_no_text(translator):
     parts = [*'. \n\t\r?()"«…。।好🙂A\u2028\x85\u00a0', "Hi", "Dr.", ". ", "e.g.", "1."]
     for _ in range(500):
         line = "".join(generator.choices(parts, k=14))
-        pieces = translator._engine.segmenter.split(line)
+        pieces = translator._engine.splitter(translator.directions[0]).segmenter.split(line)
         assert "".join("".join(pieces).split()) == "".join(line.split())
 
 
 def test_running_out_of_memory_splits_the_batch(trained, translator, monkeypatch):
-    expected, search = translator.translate(SOURCES), engine.beam_search
+    expected, search = translator.translate(SOURCES), torch_searcher.beam_search
 
     def cramped(model, sources, *rest):
         if len(sources) > 7:
             raise torch.OutOfMemoryError
         return search(model, sources, *rest)
 
-    monkeypatch.setattr(engine, "beam_search", cramped)
+    monkeypatch.setattr(torch_searcher, "beam_search", cramped)
     assert Translator(trained, gpu=False).translate(SOURCES) == expected
 
 
@@ -77,7 +78,7 @@ def test_wrong_calls_say_what_to_do(translator):
     for arguments, words in [
         ({"lines": "text"}, "list of strings"),
         ({"lines": ["a", None]}, "Item 1"),
-        ({"lines": [], "to": "fr"}, "en to de"),
+        ({"lines": [], "to": "fr"}, "translates en>de"),
         ({"lines": [], "beam": 0}, "from 1 to 64"),
     ]:
         with pytest.raises(UserError, match=words):
@@ -110,45 +111,3 @@ def test_the_command_answers_each_line_as_it_comes(trained, translator):
         errors = process.communicate(b"\xff\n")[1].decode()
     assert process.returncode == 1
     assert errors == "Error: standard input, line 4: not valid utf-8. Save it as UTF-8.\n"
-
-
-def test_ctranslate2_runs_the_architecture(trained, translator, tmp_path):
-    weights = load_file(trained / "model.safetensors")
-    shape = json.loads((trained / "config.json").read_text())["architecture"]
-    pieces = sentencepiece.SentencePieceProcessor(model_file=str(trained / "vocab.model"))
-    rotary = {"num_heads": shape["heads"], "rotary_dim": 0, "rotary_interleave": False}
-    encoder = ctranslate2.specs.TransformerEncoderSpec(shape["encoder_layers"], **rotary)
-    decoder = ctranslate2.specs.TransformerDecoderSpec(shape["decoder_layers"], **rotary)
-
-    def norm(spec, name):
-        spec.gamma, spec.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
-
-    def linears(specs, name, *groups):
-        for spec, parts in zip(specs, groups, strict=True):
-            spec.weight = torch.cat([torch.tensor(weights[f"{name}.{p}.weight"]) for p in parts])
-
-    for side, name in (encoder, "encoder"), (decoder, "decoder"):
-        norm(side.layer_norm, f"{name}_norm")
-        for index, layer in enumerate(side.layer):
-            at = f"{name}.{index}"
-            norm(layer.self_attention.layer_norm, f"{at}.own.norm")
-            linears(layer.self_attention.linear, f"{at}.own", ["query", "key", "value"], ["output"])
-            norm(layer.ffn.layer_norm, f"{at}.norm")
-            linears([layer.ffn.linear_0, layer.ffn.linear_1], at, ["expand"], ["contract"])
-            if side is decoder:
-                norm(layer.attention.layer_norm, f"{at}.cross.norm")
-                groups = ["query"], ["key", "value"], ["output"]
-                linears(layer.attention.linear, f"{at}.cross", *groups)
-    for tied in encoder.embeddings[0], decoder.embeddings, decoder.projection:
-        tied.weight = weights["embedding"]
-    spec = ctranslate2.specs.TransformerSpec(encoder, decoder)
-    spec.register_source_vocabulary(pieces.id_to_piece(list(range(len(pieces)))))
-    spec.register_target_vocabulary(pieces.id_to_piece(list(range(len(pieces)))))
-    spec.config.add_source_eos = True
-    spec.validate()
-    spec.optimize()
-    spec.save(str(tmp_path))
-
-    stock = ctranslate2.Translator(str(tmp_path))
-    found = stock.translate_batch(pieces.encode(SOURCES, out_type=str), beam_size=1)
-    assert [pieces.decode(r.hypotheses[0]) for r in found] == translator.translate(SOURCES, beam=1)

@@ -2,14 +2,15 @@ import random
 
 import pytest
 
-from snakemt.vocab.learning import learn_vocab, size_for
-from snakemt.vocab.vocabulary import UNKNOWN, Vocabulary
+from snakemt.vocab.learning import size_for
+from snakemt.vocab.stage import learn_vocab
+from snakemt.vocab.vocabulary import UNKNOWN, Vocabularies
 
 
 def learned(workspace, threads=1):
     workspace.clean()
     learn_vocab(workspace.results, "toy", threads)
-    return Vocabulary(workspace.results.vocab("toy"))
+    return Vocabularies.load(workspace.results.vocab("toy")).source
 
 
 def test_any_text_comes_back_unchanged(workspace):

@@ -14,7 +14,7 @@ from snakemt.scoring.stored import read_scores
 from snakemt.training.runs import runs_in
 from snakemt.training.stage import train_model
 
-FROM_TRANSLATION = {"translate_test", "score_translations", "write_report"}
+FROM_TRANSLATION = {"translate_test", "join_translation", "score_translations", "write_report"}
 FROM_PLAN = FROM_TRANSLATION | {"plan_model", "train_model"}
 FROM_VOCAB = FROM_PLAN | {"learn_vocab", "shard_corpus"}
 
@@ -67,7 +67,7 @@ class TestAFinishedPipeline:
         for target, expected in [
             ("vocab", {"learn_vocab"}),
             ("shard", {"shard_corpus"}),
-            ("translate", {"translate_test"}),
+            ("translate", {"translate_test", "join_translation"}),
             ("score", {"score_translations"}),
             ("report", {"write_report"}),
         ]:
@@ -81,7 +81,7 @@ class TestAFinishedPipeline:
         row = read_scores(done.results)[1]
         assert (row["test"], row["lines_trained_on"]) == ("late", "3") and row["bleu_unseen"]
         page = done.results.report.read_text("utf-8")
-        assert "trained on 3 of the 6" in page and "&lt;script&gt;" in page and markup not in page
+        assert "trained on 3 of the 6" in page and "alert(1)" in page and markup not in page
 
     def test_only_forcing_train_retrains(self, done):
         output = done.snakemake("train", "--forcerun", "clean")

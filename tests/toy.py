@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from snakemt import Translator
 from snakemt.config.check import check_config
 from snakemt.config.jobs import Reading
 from snakemt.corpus.chunks import CHUNK_BYTES, split_corpus
@@ -19,15 +20,21 @@ from snakemt.corpus.gathering import gather_corpus
 from snakemt.corpus.judging import clean_chunk
 from snakemt.corpus.noise.profiling import profile_corpus
 from snakemt.corpus.reading import read_parts
-from snakemt.corpus.sets import make_held_out_set, protect_sets, read_set
-from snakemt.files import read_json
+from snakemt.corpus.sets import make_held_out_set, protect_sets, read_set, read_system
+from snakemt.decoding.stage import join_translation, translate_part
+from snakemt.files import read_json, read_json_lines
 from snakemt.layout import Results
+from snakemt.making.feeding import feed_corpus
+from snakemt.making.generating import make_chunk
 from snakemt.pipeline.control import write_settings
 from snakemt.pipeline.project import Project
+from snakemt.pipeline.requests import translation_jobs
+from snakemt.report.page import write_report
+from snakemt.scoring.table import score_translations
 from snakemt.shards.writing import shard_corpus
 from snakemt.training.job import TrainingJob
-from snakemt.training.journal import read_rows
-from snakemt.vocab.learning import learn_vocab
+from snakemt.training.stage import train_model
+from snakemt.vocab.stage import learn_vocab
 
 ROOT = Path(__file__).parents[1]
 WORDS = dict(
@@ -47,6 +54,11 @@ def toy_pairs(count, seed=0):
         words = generator.sample(list(WORDS), generator.randint(4, 7))
         pairs[" ".join(words) + "."] = " ".join(WORDS[word] for word in words) + "."
     return list(pairs.items())
+
+
+def in_french(sentence):
+    french = ["un", "deux", "trois", "quatre", "cinq", "sixe", "sept", "huit", "neuf", "dix"]
+    return re.sub(r"\w+", lambda word: french[list(WORDS).index(word[0])], sentence)
 
 
 class Workspace:
@@ -73,65 +85,103 @@ class Workspace:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return str(path)
 
-    def aligned(self, name, pairs):
-        texts = ("".join(pair[side] + "\n" for pair in pairs) for side in (0, 1))
-        sides = zip(("en", "de"), texts, strict=True)
+    def aligned(self, name, pairs, languages=("en", "de")):
+        texts = ("".join(pair[side] + "\n" for pair in pairs) for side in range(len(languages)))
+        sides = zip(languages, texts, strict=True)
         return {"files": {side: self.write(f"{name}.{side}", text) for side, text in sides}}
 
     def clean(self, chunk_bytes=CHUNK_BYTES):
         """The clean stage, in this process."""
         project = Project(check_config(self.config))
         write_settings(project)
-        for corpus in project.config.corpora:
-            split_corpus(self.results, corpus, chunk_bytes)
-            profile_corpus(self.results, corpus)
-            for chunk in self.results.chunk_names(corpus):
-                clean_chunk(self.results, corpus, chunk)
+        for corpus in project.config.read_corpora:
+            for pair in project.wiring.bitexts[corpus]:
+                self._judge(corpus, pair.label, chunk_bytes)
             gather_corpus(self.results, corpus)
         for kind in "valid", "test":
-            for name in project.given(kind):
-                read_set(self.results, kind, name)
-            for corpus in project.config.corpora if project.holds_out(kind) else []:
-                make_held_out_set(self.results, kind, corpus)
+            for name in (path.name for path in project.sets(kind)):
+                if name in getattr(project.config, kind):
+                    read_set(self.results, kind, name)
+                else:
+                    make_held_out_set(self.results, kind, name.removeprefix("held-out-"))
         protect_sets(self.results)
         return project
+
+    def _judge(self, corpus, pair, chunk_bytes=CHUNK_BYTES):
+        split_corpus(self.results, corpus, pair, chunk_bytes)
+        profile_corpus(self.results, corpus, pair)
+        for chunk in self.results.chunks(corpus, pair).names():
+            clean_chunk(self.results, corpus, pair, chunk)
+
+    def make(self, corpus):
+        """A corpus that a trained model makes: its kept and rejected pairs, and its counts."""
+        project = self.clean()
+        for language in project.config.corpora[corpus].text or {}:
+            self._judge(corpus, f"{language}-{language}")
+        for pair in project.wiring.bitexts[corpus]:
+            feed_corpus(self.results, corpus, pair.label)
+            for chunk in self.results.made(corpus, pair.label).names():
+                make_chunk(self.results, corpus, pair.label, chunk, 0)
+        gather_corpus(self.results, corpus)
+        return self.outcome(corpus)
+
+    def outcome(self, corpus):
+        stats = read_json(self.results.stats(corpus))
+        assert stats["kept"] + stats["held_out"] + sum(stats["dropped"].values()) == stats["read"]
+        folders = self.results.kept(corpus), self.results.rejected(corpus)
+        return *map(pd.read_parquet, folders), stats
 
     def cleaned(self, pairs=None, **options):
         """The corpus's kept and rejected pairs, and its counts."""
         if pairs:
             self.config["corpora"]["toy"] |= self.aligned("train", pairs)
         self.clean(**options)
-        stats = read_json(self.results.stats("toy"))
-        assert not pairs or stats["read"] == len(pairs)
-        assert stats["kept"] + stats["held_out"] + sum(stats["dropped"].values()) == stats["read"]
-        return *map(
-            pd.read_parquet, (self.results.kept("toy"), self.results.rejected("toy"))
-        ), stats
+        found = self.outcome("toy")
+        assert not pairs or found[2]["read"] == len(pairs)
+        return found
 
     def job(self, model="main"):
-        """Every stage before the plan, in this process."""
-        for vocab, corpora in self.clean().vocabularies.items():
-            learn_vocab(self.results, vocab, 1)
-            for corpus in corpora:
-                shard_corpus(self.results, vocab, corpus, 1)
+        """Every stage before the plan, in this process. A parent must be trained first."""
+        vocabularies = self.clean().vocabularies
+        vocab = vocabularies.name(model)
+        learn_vocab(self.results, vocab, 1)
+        for part in vocabularies.settings[vocab].parts:
+            shard_corpus(self.results, vocab, part.corpus, part.pair.label, 1)
         return TrainingJob(self.results, model)
 
-    def start(self, *arguments):
+    def trained(self, model="main"):
+        train_model(self.job(model))
+        return Translator(self.results.final(model), gpu=False)
+
+    def report(self):
+        """From the trained models to the report, in this process. Returns the findings' kinds."""
+        project = self.clean()
+        for model, (name, direction) in project.to_translate:
+            for part in range(translation_jobs(project, name, direction.source)):
+                translate_part(self.results, model, name, direction.label, part, 0)
+            join_translation(self.results, model, name, direction.label)
+        for system, (name, direction) in project.evaluation.systems:
+            read_system(self.results, system, name, direction.label)
+        score_translations(self.results)
+        write_report(self.results)
+        return {finding["kind"] for finding in read_json(self.results.findings)}
+
+    def start(self, *arguments, options=("--cores", "1", "--resources", "gpu=0"), **environment):
         """Real Snakemake, in a process group of its own."""
         self.write("my.yaml", self.comment + yaml.safe_dump(self.config))
-        options = ["--cores", "1", "--resources", "gpu=0", "--configfile", "my.yaml"]
+        options = [*options, "--configfile", "my.yaml"]
         return subprocess.Popen(
             [sys.executable, "-m", "snakemake", *arguments, "-s", ROOT / "Snakefile", *options],
             cwd=self.folder,
-            env=os.environ | {"PYTHONUTF8": "1"},
+            env=os.environ | {"PYTHONUTF8": "1"} | environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             start_new_session=True,
         )
 
-    def snakemake(self, *arguments, succeeds=True):
-        process = self.start(*arguments)
+    def snakemake(self, *arguments, succeeds=True, **rest):
+        process = self.start(*arguments, **rest)
         output = process.communicate(timeout=400)[0]
         assert (process.returncode == 0) == succeeds, output
         return output
@@ -139,8 +189,10 @@ class Workspace:
     def weights(self, model="main"):
         return (self.results.final(model) / "model.safetensors").read_bytes()
 
-    def rows(self, event):
-        return [row for row in read_rows(self.results.metrics("main")) if row["event"] == event]
+    def rows(self, event, model="main"):
+        return [
+            row for row in read_json_lines(self.results.metrics(model)) if row["event"] == event
+        ]
 
 
 def read(languages=("en", "de"), **text):

@@ -1,7 +1,17 @@
-"""Tuning of the C allocator, for processes that are all this package's own."""
+"""The process's memory: its peak, and tuning for processes that are all this package's own."""
 
 import ctypes
 import platform
+import resource
+import sys
+
+
+def peak_resident_mb() -> int:
+    peak = max(
+        resource.getrusage(who).ru_maxrss
+        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    return peak * (1 if sys.platform == "darwin" else 1024) // 10**6
 
 
 def keep_freed_memory() -> None:

@@ -5,6 +5,7 @@ import shlex
 import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 from snakemt.terminal import reporting_to
 
@@ -15,7 +16,13 @@ def main() -> None:
             from snakemt.pipeline.launch import run
 
             run(sys.argv[2:])
-        args = _parser().parse_args()
+        parser = _parser()
+        args, rest = parser.parse_known_args()
+        # argparse would not take an optional file that follows an option.
+        if len(rest) == 1 and rest[0][:1] != "-" and getattr(args, "input", "") is None:
+            args.input = Path(rest.pop())
+        if rest:
+            parser.error(f"unrecognized arguments: {' '.join(rest)}")
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         args.command(args)
 
@@ -30,19 +37,64 @@ def _parser() -> argparse.ArgumentParser:
 
     commands.add_parser("run", help="run the pipeline; takes Snakemake's arguments")
 
-    translate = commands.add_parser("translate", help="translate standard input, line for line")
-    translate.add_argument("model", help="a model folder, such as results/models/main/final")
+    translate = _model_command(commands, "translate", "translate standard input, line for line")
     translate.add_argument("input", nargs="?", type=Path, help="a file, in place of standard input")
-    translate.add_argument("--to", metavar="LANG", help="the target language")
     translate.add_argument("--beam", type=int, default=4, help="default: 4")
-    translate.add_argument("--length-penalty", type=float, default=1.0, help="default: 1")
-    translate.add_argument("--cpu", action="store_true", help="do not use a GPU")
+    translate.add_argument("--length-penalty", type=float, help="default: the model's own")
+    translate.add_argument(
+        "--n-best",
+        type=int,
+        default=1,
+        metavar="N",
+        help="print line, score and text of N translations",
+    )
+    translate.add_argument(
+        "--sample", type=float, default=0, metavar="T", help="draw at random, at this temperature"
+    )
+    translate.add_argument(
+        "--top-k",
+        type=int,
+        default=10,
+        metavar="K",
+        help="draw from the K likeliest tokens; default: 10",
+    )
+    translate.add_argument("--seed", type=int, help="to draw the same again")
+    translate.add_argument("--confidence", action="store_true", help="print it before each line")
     translate.set_defaults(command=_translate)
+
+    score = _model_command(commands, "score", "say how likely the model finds given translations")
+    score.add_argument("sources", type=Path)
+    score.add_argument("targets", type=Path, help="line for line with the sources")
+    score.set_defaults(command=_score)
 
     runs = commands.add_parser("runs", help="list run folders with their size")
     runs.add_argument("--results", type=Path, help="default: as in ./config.yaml, else results")
     runs.add_argument("--prune", action="store_true", help="delete those that are not in use")
     runs.set_defaults(command=_runs)
+    return parser
+
+
+def _model_command(commands: Any, name: str, description: str) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=description)
+    parser.add_argument(
+        "model", help="a model folder, such as results/models/main/final, or an export"
+    )
+    parser.add_argument(
+        "--to", metavar="LANG", help="the target language, if the model has several"
+    )
+    parser.add_argument(
+        "--with",
+        dest="others",
+        action="append",
+        default=[],
+        metavar="MODEL",
+        help="add a model, to form an ensemble",
+    )
+    parser.add_argument("--jsonl", action="store_true", help="print a JSON object per line")
+    parser.add_argument("--cpu", action="store_true", help="do not use a GPU")
+    parser.add_argument(
+        "--device", choices=["auto", "mps"], default="auto", help="mps for Apple's GPU"
+    )
     return parser
 
 
@@ -55,20 +107,15 @@ def _init(args: argparse.Namespace) -> None:
 
 
 def _translate(args: argparse.Namespace) -> None:
-    from snakemt.allocator import keep_freed_memory
-    from snakemt.corpus.formats.lines import text_blocks
-    from snakemt.decoding.translator import Translator
+    from snakemt.decoding.commands import translate
 
-    keep_freed_memory()
-    translator = Translator(args.model, gpu=not args.cpu)
-    options = {"to": args.to, "beam": args.beam, "length_penalty": args.length_penalty}
-    translator.translate([], **options)  # refuses bad options before any input is typed
-    file = args.input.open("rb") if args.input else sys.stdin.buffer
-    for block in text_blocks(file, str(args.input or "standard input"), None):
-        lines = block.split("\n")[:-1]
-        text = "".join(line + "\n" for line in translator.translate(lines, **options))
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.buffer.flush()
+    translate(args)
+
+
+def _score(args: argparse.Namespace) -> None:
+    from snakemt.decoding.commands import score
+
+    score(args)
 
 
 def _runs(args: argparse.Namespace) -> None:

@@ -47,17 +47,18 @@ def discard(folder: Path) -> None:
 def link_tree(source: Path, destination: Path, only: set[str] | None = None) -> None:
     """Copy a folder whose files never change, sharing their space where the disk can."""
 
-    def link(old: str, new: str) -> None:
-        try:
-            os.link(old, new)
-        except OSError:
-            shutil.copyfile(old, new)
-
     def unwanted(folder: str, names: list[str]) -> set[str]:
         return set(names) - only if only and Path(folder) == source else set()
 
     with written_aside(destination) as aside:
         shutil.copytree(source, aside, ignore=unwanted, copy_function=link)
+
+
+def link(old: str | Path, new: str | Path) -> None:
+    try:
+        os.link(old, new)
+    except OSError:
+        shutil.copyfile(old, new)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -80,6 +81,10 @@ def write_json(path: Path, value: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def read_json_lines(path: Path) -> list[Any]:
+    return [json.loads(line) for line in read_lines(path)]
 
 
 def _sync(path: Path) -> None:

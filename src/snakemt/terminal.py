@@ -7,12 +7,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from snakemt.errors import UserError
+from snakemt.errors import Interrupted, UserError
 
 SHOWN = {"shown": True}  # as `extra`, puts a message on the terminal without making it a warning
-ERROR_PREFIX, STOPPED_PREFIX = "Error: ", "Stopped: "
+ERROR_PREFIX, FAILED_PREFIX, STOPPED_PREFIX = "Error: ", "Failed: ", "Stopped: "
+SLURM_JOB_PREFIX = "Slurm job "
+DONE = "Done in {:.1f} s, with at most {} MB."
 
 log = logging.getLogger("snakemt")
+
+
+def last_words(log_file: Path) -> list[str]:
+    """The lines in which a job said why it ended early."""
+    lines = log_file.read_text(encoding="utf-8", errors="replace").split("\n")
+    return [
+        line for line in lines if line.startswith((ERROR_PREFIX, FAILED_PREFIX, STOPPED_PREFIX))
+    ]
 
 
 class _Terminal(logging.Handler):
@@ -37,6 +47,9 @@ def reporting_to(log_file: Path | None) -> Iterator[None]:
         yield
     except UserError as error:
         log.error(f"{ERROR_PREFIX}{error}")
+        sys.exit(1)
+    except Interrupted as error:
+        log.error(f"{FAILED_PREFIX}{error} The same command resumes the work.")
         sys.exit(1)
     except KeyboardInterrupt:
         if log_file:

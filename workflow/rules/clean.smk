@@ -10,70 +10,88 @@ rule clean:
                 "read_set",
                 "hold_out_set",
             ],
-            [results.protected, *map(results.stats, project.config.corpora)],
+            [results.protected, *map(results.stats, project.config.read_corpora)],
         ),
+
+
+CHUNKS = results.chunks("{corpus}", "{pair}")
+
+
+def corpus_minutes(wildcards):
+    return requests.minutes(project, [wildcards.corpus])
+
+
+def corpus_memory_mb(wildcards):
+    return requests.memory_mb(project, [wildcards.corpus])
 
 
 checkpoint split_corpus:
     input:
-        str(results.settings("read", "{corpus}")),
+        str(results.settings("read", "{corpus}", "{pair}")),
         lambda wildcards: user_files(project.config.corpora[wildcards.corpus]),
     output:
-        directory(results.chunks("{corpus}")),
+        directory(CHUNKS.folder),
     log:
-        str(results.log("split_corpus", "{corpus}")),
+        str(results.log("split_corpus", "{corpus}", "{pair}")),
     threads: 2
     resources:
-        mem_mb=2000,
-        runtime=lambda wildcards: requests.minutes(project, [wildcards.corpus]),
-        gpu=0,
+        **needs(mem_mb=2000, runtime=corpus_minutes, gpu=0),
     shell:
-        command("split_corpus", "corpus")
+        command("split_corpus", "corpus", "pair")
 
 
 rule profile_corpus:
     input:
-        str(results.settings("clean", "{corpus}")),
-        str(results.chunks("{corpus}")),
+        str(results.settings("clean", "{corpus}", "{pair}")),
+        str(CHUNKS.folder),
     output:
-        directory(results.profile("{corpus}")),
+        directory(CHUNKS.profile),
     log:
-        str(results.log("profile_corpus", "{corpus}")),
+        str(results.log("profile_corpus", "{corpus}", "{pair}")),
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
-        gpu=0,
+        **needs(mem_mb=2000, runtime=30, gpu=0),
     shell:
-        command("profile_corpus", "corpus")
+        command("profile_corpus", "corpus", "pair")
 
 
 rule clean_chunk:
     input:
-        str(results.profile("{corpus}")),
-        str(results.chunks("{corpus}")),
+        str(CHUNKS.profile),
+        str(CHUNKS.folder),
     output:
-        str(results.verdicts("{corpus}", "{chunk}")),
+        str(CHUNKS.verdicts("{chunk}")),
     log:
-        str(results.log("clean_chunk", "{corpus}", "{chunk}")),
+        str(results.log("clean_chunk", "{corpus}", "{pair}", "{chunk}")),
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
-        gpu=0,
+        **needs(mem_mb=2000, runtime=30, gpu=0),
     shell:
-        command("clean_chunk", "corpus", "chunk")
+        command("clean_chunk", "corpus", "pair", "chunk")
 
 
-def verdicts(wildcards):
-    corpus = wildcards.corpus
-    checkpoints.split_corpus.get(corpus=corpus)
-    return [str(results.verdicts(corpus, chunk)) for chunk in results.chunk_names(corpus)]
+def verdicts(corpus, pair, made):
+    """Of every chunk, once the checkpoint has told how many there are."""
+    (checkpoints.feed_corpus if made else checkpoints.split_corpus).get(corpus=corpus, pair=pair.label)
+    chunks = (results.made if made else results.chunks)(corpus, pair.label)
+    return paths(map(chunks.verdicts, chunks.names()))
+
+
+def verdicts_of_pair(number):
+    """A function per pair, so that Snakemake sees all their checkpoints at once."""
+
+    def inputs(wildcards):
+        corpus = wildcards.corpus
+        pairs = project.wiring.bitexts[corpus][number : number + 1]
+        return [path for pair in pairs for path in verdicts(corpus, pair, corpus in MADE)]
+
+    return inputs
 
 
 rule gather_corpus:
     input:
-        verdicts,
+        str(results.settings("gather", "{corpus}")),
+        *map(verdicts_of_pair, range(max(map(len, project.wiring.bitexts.values()), default=0))),
     output:
         directory(results.kept("{corpus}")),
         directory(results.rejected("{corpus}")),
@@ -84,9 +102,7 @@ rule gather_corpus:
         str(results.log("gather_corpus", "{corpus}")),
     threads: 4
     resources:
-        mem_mb=lambda wildcards: requests.memory_mb(project, [wildcards.corpus]),
-        runtime=lambda wildcards: requests.minutes(project, [wildcards.corpus]),
-        gpu=0,
+        **needs(mem_mb=corpus_memory_mb, runtime=corpus_minutes, gpu=0),
     shell:
         command("gather_corpus", "corpus", extra="--threads={threads}")
 
@@ -94,7 +110,7 @@ rule gather_corpus:
 rule read_set:
     input:
         str(results.settings("{kind}", "{name}")),
-        lambda wildcards: user_files(project.given(wildcards.kind)[wildcards.name]),
+        lambda wildcards: user_files(getattr(project.config, wildcards.kind)[wildcards.name]),
     output:
         directory(results.evaluation_set("{kind}", "{name}")),
     wildcard_constraints:
@@ -103,9 +119,7 @@ rule read_set:
         str(results.log("read_set", "{kind}", "{name}")),
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
-        gpu=0,
+        **needs(mem_mb=2000, runtime=30, gpu=0),
     shell:
         command("read_set", "kind", "name")
 
@@ -119,9 +133,7 @@ rule hold_out_set:
         str(results.log("hold_out_set", "{kind}", "{corpus}")),
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
-        gpu=0,
+        **needs(mem_mb=2000, runtime=30, gpu=0),
     shell:
         command("hold_out_set", "kind", "corpus")
 
@@ -129,16 +141,13 @@ rule hold_out_set:
 rule protect_sets:
     input:
         str(results.settings("protect")),
-        [str(results.evaluation_set("valid", name)) for name in project.sets("valid")],
-        [str(results.evaluation_set("test", name)) for name in project.sets("test")],
+        paths(project.sets("valid"), project.sets("test")),
     output:
         str(results.protected),
     log:
         str(results.log("protect_sets")),
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
-        gpu=0,
+        **needs(mem_mb=2000, runtime=30, gpu=0),
     shell:
         command("protect_sets")

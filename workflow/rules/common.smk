@@ -22,7 +22,7 @@ except UserError as error:
     sys.exit(f"Error: {error}")
 
 results = project.results
-SOURCE, TARGET = project.config.source, project.config.target
+MADE = [name for name in project.config.corpora if name not in project.config.read_corpora]
 
 
 def command(script, *wildcards, extra=""):
@@ -38,7 +38,11 @@ PYTHON, SCRIPTS, RESULTS = sys.executable, str(WORKFLOW / "scripts"), str(result
 
 
 def one_of(names):
-    return "|".join(map(re.escape, names)) or "(?!)"
+    return "|".join(map(re.escape, sorted(set(names)))) or "(?!)"
+
+
+def paths(*groups):
+    return [str(path) for group in groups for path in group]
 
 
 def user_files(text):
@@ -53,7 +57,10 @@ def stage(name, job_rules, files):
         forced = workflow.dag.forcerules
         if workflow.get_rule(name) in forced:
             forced.update(map(workflow.get_rule, job_rules))
-        return list(map(str, files))
+        try:
+            return paths(files() if callable(files) else files)
+        except UserError as error:
+            sys.exit(f"Error: {error}")
 
     return inputs
 
@@ -61,23 +68,28 @@ def stage(name, job_rules, files):
 wildcard_constraints:
     corpus=one_of(project.config.corpora),
     model=one_of(project.config.models),
-    vocab=one_of(project.vocabularies),
-    test=one_of(project.sets("test")),
+    system=one_of(system for system, _ in project.evaluation.systems),
+    vocab=one_of(project.vocabularies.settings),
+    test=one_of(use.name for _, use in [*project.to_translate, *project.evaluation.systems]),
+    pair=r"[\w-]+",
+    direction=r"[\w-]+",
+    part=r"\d+",
     kind="valid|test",
     chunk=r"\d+",
 
 
 onstart:
     if workflow.is_main_process:
-        control.pass_on_sigterm()
+        control.pass_on_sigterm(stop_cluster_jobs)
         for job in workflow.dag.needrun_jobs():
             if job.rule.name == "train_model" and job.rule in workflow.dag.forcerules:
                 next_generation(results, job.wildcards.model)
 
 
 onsuccess:
-    if any(job.rule.name == "write_report" for job in workflow.dag.finished_jobs):
-        print(closing.success(project), file=sys.stderr)
+    finished = {job.rule.name for job in workflow.dag.finished_jobs}
+    if finished & {"score_translations", "write_report"}:
+        print(closing.success(project, "write_report" in finished), file=sys.stderr)
 
 
 onerror:

@@ -11,16 +11,15 @@ rule write_report:
     input:
         str(results.settings("report")),
         str(results.scores),
-        [str(results.audit(corpus)) for corpus in project.config.corpora],
-        [str(results.metrics(model)) for model in project.config.models],
+        paths([results.comparison, results.findings]),
+        paths(map(results.audit, project.config.corpora)),
+        paths(map(results.metrics, project.config.trained)),
     output:
         str(results.report),
     log:
         str(results.log("write_report")),
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
-        gpu=0,
+        **needs(mem_mb=2000, runtime=30, gpu=0),
     shell:
         command("write_report")

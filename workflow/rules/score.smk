@@ -10,17 +10,16 @@ rule score:
 rule score_translations:
     input:
         str(results.settings("score")),
-        list(map(str, project.translations())),
-        [str(results.evaluation_set("test", name)) for name in project.sets("test")],
-        [str(results.summary(model)) for model in project.config.models],
+        paths(project.translations(scored_only=True), project.sets("test")),
+        paths(map(results.summary, project.config.trained)),
     output:
         str(results.scores),
+        str(results.comparison),
+        str(results.findings),
     log:
         str(results.log("score_translations")),
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
-        gpu=0,
+        **needs(mem_mb=4000, runtime=60, gpu=0),
     shell:
         command("score_translations")

@@ -3,24 +3,22 @@ rule shard:
         stage(
             "shard",
             ["shard_corpus"],
-            [path for model in project.config.models for path in project.shards(model)],
+            [path for model in project.plannable for path in project.shards(model)],
         ),
 
 
 rule shard_corpus:
     input:
-        str(results.settings("shard")),
+        str(results.settings("shard", "{vocab}", "{corpus}", "{pair}")),
         str(results.vocab("{vocab}")),
         str(results.kept("{corpus}")),
         str(results.stats("{corpus}")),
     output:
-        directory(results.shards("{vocab}", "{corpus}")),
+        directory(results.shards("{vocab}", "{corpus}", "{pair}")),
     log:
-        str(results.log("shard_corpus", "{vocab}", "{corpus}")),
+        str(results.log("shard_corpus", "{vocab}", "{corpus}", "{pair}")),
     threads: 4
     resources:
-        mem_mb=2000,
-        runtime=lambda wildcards: requests.minutes(project, [wildcards.corpus]),
-        gpu=0,
+        **needs(mem_mb=2000, runtime=corpus_minutes, gpu=0),
     shell:
-        command("shard_corpus", "vocab", "corpus", extra="--threads={threads}")
+        command("shard_corpus", "vocab", "corpus", "pair", extra="--threads={threads}")

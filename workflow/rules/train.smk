@@ -3,11 +3,13 @@ rule plan:
         stage(
             "plan",
             ["plan_model"],
-            map(results.plan, project.config.models),
+            map(results.plan, project.plannable),
         ),
+    params:
+        waiting=closing.unplanned(project),
     localrule: True
     shell:
-        "cat -- {input:q}"
+        "cat -- {input:q} /dev/null; echo {params.waiting:q}"
 
 
 rule train:
@@ -15,65 +17,86 @@ rule train:
         stage(
             "train",
             ["plan_model", "train_model"],
-            map(results.final, project.config.models),
+            map(results.final, project.config.trained),
         ),
 
 
-def gpus(wildcards):
-    return project.config.model(wildcards.model).train.gpus
+def training(wildcards):
+    return project.config.model(wildcards.model).train
 
 
-def training_memory_mb(wildcards):
-    return requests.training_memory_mb(project.config.model(wildcards.model))
-
-
-TRAINING_THREADS = 16
-
-# What a job was granted, which `--resources` may have lowered.
-GRANTED = "--gpus={resources.gpu} --memory-mb={resources.mem_mb}"
-
-# On a cluster, the plan is not made on the device that will train, and asks for no GPU.
-ON_CLUSTER = workflow.remote_exec
+def training_gpus(wildcards):
+    return training(wildcards).gpus
 
 
 def plan_gpus(wildcards):
-    return 0 if ON_CLUSTER or workflow.non_local_exec else gpus(wildcards)
+    """On a cluster, the plan is not made on the device that will train."""
+    return 0 if ON_CLUSTER else training_gpus(wildcards)
+
+
+def training_threads(wildcards):
+    train = training(wildcards)
+    on_one_node = max(train.gpus, train.processes) // train.nodes if ON_CLUSTER else 1
+    return on_one_node * threads_beside_others(16, training_gpus)(wildcards)
+
+
+def training_memory_mb(wildcards):
+    return requests.training_memory_mb(project, wildcards.model)
+
+
+def of_parent(place):
+    return lambda wildcards: paths(map(place, project.config.ancestors(wildcards.model)[:1]))
+
+
+# Slurm tells its jobs their memory itself.
+MEMORY = " --memory-mb={resources.mem_mb}" * (not ON_CLUSTER)
 
 
 rule plan_model:
     input:
         str(results.settings("train", "{model}")),
-        lambda wildcards: list(map(str, project.training_data(wildcards.model))),
+        lambda wildcards: paths(project.training_data(wildcards.model)),
         ancient(results.protected),
+        of_parent(results.plan),
     output:
         str(results.plan("{model}")),
     log:
         str(results.log("plan_model", "{model}")),
-    threads: TRAINING_THREADS
+    params:
+        **granted(plan_gpus),
+    threads: 1 if ON_CLUSTER else training_threads
     resources:
-        mem_mb=training_memory_mb,
-        runtime=lambda wildcards: requests.minutes(project, project.corpora(wildcards.model)),
-        gpu=plan_gpus,
+        **needs(
+            mem_mb=training_memory_mb,
+            runtime=lambda wildcards: requests.minutes(project, project.corpora(wildcards.model)),
+            gpu=plan_gpus,
+        ),
     shell:
-        command("plan_model", "model", extra=GRANTED + " --no-measure" * ON_CLUSTER)
+        command("plan_model", "model", extra=GPUS + MEMORY + " --no-measure" * ON_CLUSTER)
 
 
 rule train_model:
     input:
         str(results.settings("train", "{model}")),
-        lambda wildcards: list(map(str, project.training_data(wildcards.model))),
+        lambda wildcards: paths(project.training_data(wildcards.model)),
         ancient(results.protected),
         str(results.plan("{model}")),
+        of_parent(results.final),
     output:
         directory(results.final("{model}")),
         str(results.metrics("{model}")),
         str(results.summary("{model}")),
     log:
         str(results.log("train_model", "{model}")),
-    threads: TRAINING_THREADS
+    params:
+        **granted(training_gpus),
+    threads: training_threads
     resources:
-        mem_mb=training_memory_mb,
-        runtime=lambda wildcards: requests.training_minutes(project.config.model(wildcards.model)),
-        gpu=gpus,
+        **needs(
+            mem_mb=training_memory_mb,
+            runtime=lambda wildcards: requests.training_minutes(project, wildcards.model),
+            gpu=training_gpus,
+            nodes=lambda wildcards: training(wildcards).nodes,
+        ),
     shell:
-        command("train_model", "model", extra=GRANTED)
+        command("train_model", "model", extra=GPUS + MEMORY)

@@ -3,23 +3,36 @@ rule vocab:
         stage(
             "vocab",
             ["learn_vocab"],
-            map(results.vocab, project.vocabularies),
+            [results.vocab(project.vocabularies.name(model)) for model in project.plannable],
         ),
+
+
+def vocab_corpora(wildcards):
+    return sorted({part.corpus for part in project.vocabularies.settings[wildcards.vocab].parts})
+
+
+def parent_vocab(wildcards):
+    """One from outside the config counts by its content, in the settings."""
+    parent = project.vocabularies.settings[wildcards.vocab].parent
+    return [path for path in paths(map(results.vocab, project.vocabularies.settings)) if path == parent]
 
 
 rule learn_vocab:
     input:
         str(results.settings("vocab", "{vocab}")),
-        lambda wildcards: [str(results.kept(c)) for c in project.vocabularies[wildcards.vocab]],
-        lambda wildcards: [str(results.stats(c)) for c in project.vocabularies[wildcards.vocab]],
+        lambda wildcards: paths(map(results.kept, vocab_corpora(wildcards))),
+        lambda wildcards: paths(map(results.stats, vocab_corpora(wildcards))),
+        parent_vocab,
     output:
-        str(results.vocab("{vocab}")),
+        directory(results.vocab("{vocab}")),
     log:
         str(results.log("learn_vocab", "{vocab}")),
     threads: 4
     resources:
-        mem_mb=4000,
-        runtime=lambda wildcards: requests.minutes(project, project.vocabularies[wildcards.vocab]),
-        gpu=0,
+        **needs(
+            mem_mb=4000,
+            runtime=lambda wildcards: requests.minutes(project, vocab_corpora(wildcards)),
+            gpu=0,
+        ),
     shell:
         command("learn_vocab", "vocab", extra="--threads={threads}")

@@ -1,7 +1,7 @@
-"""Learn a joint SentencePiece vocabulary."""
+"""Learn a vocabulary, take the user's, or grow a parent's."""
 
 from snakemt.pipeline.script import job
-from snakemt.vocab.learning import learn_vocab
+from snakemt.vocab.stage import learn_vocab
 
 if __name__ == "__main__":
     with job(__doc__, "vocab", "threads") as args:

@@ -1,4 +1,4 @@
-"""List the sources of all validation and test sets, to keep them out of training."""
+"""List the sentences of all validation and test sets, to keep them out of training."""
 
 from snakemt.corpus.sets import protect_sets
 from snakemt.pipeline.script import job

@@ -43,16 +43,22 @@ def check_config(raw: Mapping[Any, Any], files: Sequence[Path] = ()) -> Config:
                     mistakes[key] = _describe(error, location)
                 removed.add(key)
                 _remove(settings, location)
-    languages_known = not removed & {"source", "target"}
+    languages_known = not any(
+        key in ("source", "target") or ".directions" in key for key in removed
+    )
     for key, problem in inconsistencies(config, languages_known):
         if not _follows_from(key, problem, mistakes, removed):
             mistakes[key] = f"{mistakes[key]}; {problem}" if key in mistakes else problem
+    refuse(mistakes, ", ".join(map(str, files)) or "the config")
+    return config
+
+
+def refuse(mistakes: dict[str, str], where: str = "the config") -> None:
+    """Raises if there are any."""
     if mistakes:
-        where = ", ".join(map(str, files)) or "the config"
         count = f"{len(mistakes)} mistake{'s' * (len(mistakes) > 1)}"
         lines = [f"  {key}: {problem}" for key, problem in mistakes.items()]
         raise UserError("\n".join([f"{count} in {where}:", *lines]))
-    return config
 
 
 def _with_text_keys(value: Any) -> Any:
@@ -96,8 +102,9 @@ def _follows_from(key: str, problem: str, mistakes: dict[str, str], removed: set
     """Whether a contradiction may only be there because a faulty key was taken out."""
     if "contradict" in problem:
         return False
-    if problem.startswith("no corpus"):
-        return any(other.count(".") < 2 and _related("corpora", other) for other in removed)
+    for start, section in ("no corpus", "corpora"), ("no model", "models"), ("no set", "valid"):
+        if problem.startswith(start):
+            return any(other.count(".") < 2 and _related(section, other) for other in removed)
     return any(_related(key, other) for other in removed)
 
 

@@ -1,4 +1,4 @@
-"""The shape of a Transformer, and the named shapes."""
+"""The shape of a network, and the named shapes."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,14 @@ class Architecture:
     width: int
     feed_forward: int
     heads: int
+    cell: str | None = None  # gru or lstm for a recurrent network, whose are the next two
+    bidirectional: bool = True
+    attention: str = "general"
 
     def parameters(self, vocab_size: int) -> int:
+        """With one embedding table of the network's own width."""
+        if self.cell:
+            return self._recurrent_parameters() + vocab_size * self.width
         attention = 4 * self.width**2 + 2 * self.width
         feed_forward = 2 * self.width * self.feed_forward + 2 * self.width
         return (
@@ -21,10 +27,51 @@ class Architecture:
         )
 
     def __str__(self) -> str:
-        return (
-            f"{self.encoder_layers}+{self.decoder_layers} layers, width {self.width}, "
-            f"feed-forward {self.feed_forward}, {self.heads} heads"
-        )
+        size = f"{self.encoder_layers}+{self.decoder_layers} layers, width {self.width}"
+        if not self.cell:
+            return f"{size}, feed-forward {self.feed_forward}, {self.heads} heads"
+        encoder = "bidirectional" if self.bidirectional else "one-way"
+        return f"{self.cell.upper()}, {size}, {encoder} encoder, {self.attention} attention"
+
+    def _recurrent_parameters(self) -> int:
+        gates, width = 3 if self.cell == "gru" else 4, self.width
+        encoder = gates * width * (width + width // (1 + self.bidirectional) + 1)
+        decoder = gates * width * (2 * width + 1)
+        attention = {"dot": 0, "general": width**2, "additive": 2 * width**2 + width}
+        feeding, bridge_and_output, norms = gates * width**2, 3 * width**2, 4 * width
+        layers = self.encoder_layers * encoder + self.decoder_layers * decoder
+        return layers + attention[self.attention] + feeding + bridge_and_output + norms
+
+
+@dataclass(frozen=True)
+class Table:
+    """One vocabulary's embeddings."""
+
+    size: int
+    width: int | None = None  # None for the network's own
+    spread: float | None = None  # the root mean square of its pretrained vectors
+
+
+@dataclass(frozen=True)
+class Tables:
+    source: Table
+    target: Table | None = None  # None where the source's serves both
+
+    @property
+    def output(self) -> Table:
+        return self.target or self.source
+
+    def ties_output(self, width: int) -> bool:
+        return self.output.width in (None, width) and not self.output.spread
+
+    def parameters(self, shape: Architecture) -> int:
+        """Of the whole network."""
+        width = shape.width
+        total = shape.parameters(0) + self.output.size * width * (not self.ties_output(width))
+        for table in filter(None, (self.source, self.target)):
+            own = table.width or width
+            total += table.size * own + own * width * (own != width)
+        return total
 
 
 @dataclass(frozen=True)
@@ -42,4 +89,6 @@ PRESETS = {
     "small": Architecture(3, 3, 256, 1024, 4),
     "base": Architecture(6, 6, 512, 2048, 8),
     "big": Architecture(6, 6, 1024, 4096, 16),
+    "student": Architecture(4, 1, 128, 512, 4),
+    "rnn": Architecture(1, 1, 256, 0, 1, cell="lstm"),
 }

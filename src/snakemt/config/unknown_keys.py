@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, get_args, get_origin
 
-from snakemt.config.schema import Config, Section
+from snakemt.config.schema import Config
+from snakemt.config.section import Section
 
 _TRAIN, _SHAPE = "models.<name>.train.", "models.<name>.architecture."
 
@@ -48,7 +49,24 @@ _OTHER_TOOLKITS = {
     "layers num_layers": f"use {_SHAPE}encoder_layers and decoder_layers",
     "enc_layers enc_depth": f"use {_SHAPE}encoder_layers",
     "dec_layers dec_depth": f"use {_SHAPE}decoder_layers",
-    "hidden_size rnn_size word_vec_size dim_emb d_model encoder_embed_dim": f"use {_SHAPE}width",
+    "hidden_size rnn_size dim_emb d_model encoder_embed_dim": f"use {_SHAPE}width",
+    "word_vec_size src_word_vec_size tgt_word_vec_size": (
+        "use vocab.width, or vocab.source.width and vocab.target.width"
+    ),
+    "src_embeddings tgt_embeddings both_embeddings pre_word_vecs_enc pre_word_vecs_dec": (
+        "use vocab.source.vectors and vocab.target.vectors"
+    ),
+    "freeze_word_vecs_enc freeze_word_vecs_dec fix_word_vecs_enc fix_word_vecs_dec": (
+        "use vocab.source.freeze and vocab.target.freeze"
+    ),
+    "src_words_min_frequency tgt_words_min_frequency thresholdsrc thresholdtgt": (
+        "use vocab.min_frequency"
+    ),
+    "rnn_type encoder_type decoder_type": f"use preset: rnn, with {_SHAPE}cell and bidirectional",
+    "global_attention": f"use preset: rnn, with {_SHAPE}attention",
+    "replace_unk input_feed": "remove it: this is always on",
+    "update_vocab": "use models.<name>.from; the vocabulary grows by itself (vocab.extend)",
+    "lang_pairs src_prefix tgt_prefix": "use models.<name>.directions; tags are added for you",
     "transformer_ff transformer_dim_ffn encoder_ffn_embed_dim": f"use {_SHAPE}feed_forward",
     "transformer_heads encoder_attention_heads num_heads": f"use {_SHAPE}heads",
     "transformer_dropout": f"use {_SHAPE}dropout",
@@ -56,7 +74,7 @@ _OTHER_TOOLKITS = {
     "src_vocab_size tgt_vocab_size vocab_size dim_vocabs nwordssrc": "use vocab.size",
     "src_vocab tgt_vocab vocabs share_vocab joined_dictionary share_embeddings transforms "
     "tied_embeddings_all share_all_embeddings": (
-        "remove it: the pipeline learns one SentencePiece vocabulary and ties all embeddings"
+        "remove it: the pipeline learns one vocabulary, or two with vocab.source and vocab.target"
     ),
     "src_seq_length tgt_seq_length max_length max_source_positions max_target_positions": (
         "use clean.max_words, or shard.max_tokens"
@@ -70,7 +88,9 @@ _OTHER_TOOLKITS = {
     "path_src path_tgt": "use files: {<language>: <path>, ...}",
     "weight": "weights belong to a model: models.<name>.corpora: {<corpus>: <weight>, ...}",
     "save_model save_data save_dir model_path model_dir": "use results",
-    "train_from restore_file": "remove it: an interrupted run resumes by itself",
+    "train_from restore_file pretrained_model finetune_from_model": (
+        "to fine-tune, use models.<name>.from; an interrupted run resumes by itself"
+    ),
 }
 _MEANT = {key: advice for keys, advice in _OTHER_TOOLKITS.items() for key in keys.split()}
 
@@ -78,8 +98,11 @@ _MEANT = {key: advice for keys, advice in _OTHER_TOOLKITS.items() for key in key
 def all_keys(section: type[Section] = Config, prefix: str = "") -> Iterator[str]:
     """The dotted path of every key; `<name>` stands for a name that the user chooses."""
     for name, field in section.model_fields.items():
+        name = field.alias or name
         yield prefix + name
         kind: Any = field.annotation
+        if type(None) in get_args(kind):
+            kind = get_args(kind)[0]
         if get_origin(kind) is dict:
             kind, name = get_args(kind)[1], f"{name}.<name>"
         if isinstance(kind, type) and issubclass(kind, Section):

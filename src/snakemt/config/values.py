@@ -1,10 +1,12 @@
 """Kinds of value that several config keys share."""
 
+import os
 import re
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from snakemt.config.directions import Direction, language_code
 from snakemt.config.formats import expand
 
 Unit = Literal["steps", "epochs", "minutes"]
@@ -20,27 +22,11 @@ class Span(NamedTuple):
         return f"{self.amount:,.10g} {self.unit.removesuffix('s' if self.amount == 1 else '')}"
 
 
-def primary_code(tag: str) -> str:
-    """The `pt` of `pt-BR`."""
-    return tag.replace("_", "-").partition("-")[0].lower()
-
-
-def sides_of(source: str, target: str) -> tuple[str, str]:
-    """What the two sides are called in the config and in cleaned tables."""
-    return ("source", "target") if source.lower() == target.lower() else (source, target)
-
-
 def as_text(value: Any) -> Any:
     """Undo YAML's reading of `no` as false, and of a name such as 2016 as a number."""
     if value is False:
         return "no"
     return str(value) if isinstance(value, int | float) and value is not True else value
-
-
-def _language(value: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", value) or value in ("line", "rule"):
-        raise ValueError(f"{value!r} is not a language code; write one such as en, pt-BR or fon")
-    return value
 
 
 def _name(value: str) -> str:
@@ -88,8 +74,12 @@ def _listed(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(as_text), Field(min_length=1)]
 Paths = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1), AfterValidator(expand)]
-Language = Annotated[Text, AfterValidator(_language)]
+Language = Annotated[Text, AfterValidator(language_code)]
+DirectionText = Annotated[str, BeforeValidator(lambda text: str(Direction.parse(text)))]
 Name = Annotated[Text, AfterValidator(_name)]
+Names = Annotated[list[Name], BeforeValidator(_listed), Field(min_length=1)]
+Location = Annotated[Text, AfterValidator(os.path.expanduser)]  # or a model's name
+Locations = Annotated[list[Location], BeforeValidator(_listed), Field(min_length=1)]
 Encoding = Annotated[Text, AfterValidator(_encoding)]
 Whole = Annotated[int, BeforeValidator(_number)]
 Count = Annotated[Whole, Field(gt=0)]

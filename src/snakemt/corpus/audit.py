@@ -21,10 +21,12 @@ log = logging.getLogger(__name__)
 
 
 class Audit:
-    def __init__(self, corpus: str, first_lines: dict[str, int]) -> None:
+    def __init__(self, corpus: str, label: str, first_lines: dict[str, int]) -> None:
+        """`label` tells the pair of languages, where the corpus has several."""
+        self._name = f"{corpus} ({label})" if label else corpus
         self._corpus, self._first_lines = corpus, first_lines
         self._counts = np.zeros(len(VERDICTS), np.int64)
-        self._content, self._characters = xxhash.xxh3_128(), 0
+        self._content, self._characters = xxhash.xxh3_128(), np.zeros(2, np.int64)
         self._lengths = np.zeros((3, len(LENGTH_BINS)), np.int64)
         self._samples: dict[str, list[tuple[int, dict[str, Any]]]] = {}
         self._slips: list[list[int]] = []
@@ -34,7 +36,7 @@ class Audit:
         kept, rejected = verdicts == KEPT, verdicts >= FIRST_REJECTION
         self._counts += np.bincount(verdicts, minlength=len(VERDICTS))
         self._content.update(judged["duplicate"][kept].tobytes())
-        self._characters += int(lengths[kept].sum() + 2 * kept.sum())
+        self._characters += lengths[kept].sum(0) + kept.sum()
         bins = np.searchsorted(LENGTH_BINS[1:], lengths, "right")
         for row, chosen in enumerate([bins[kept, 0], bins[kept, 1], bins[rejected, 0]]):
             self._lengths[row] += np.bincount(chosen, minlength=len(LENGTH_BINS))
@@ -62,7 +64,7 @@ class Audit:
             "kept": counts[KEPT],
             "held_out": sum(counts[KEPT + 1 : FIRST_REJECTION]),
             "dropped": dict(zip(VERDICTS[FIRST_REJECTION:], counts[FIRST_REJECTION:], strict=True)),
-            "characters": self._characters,
+            "characters": self._characters.tolist(),
             "digest": self._content.hexdigest(),
         }
 
@@ -83,19 +85,19 @@ class Audit:
         slips = [self._describe_slip(*slip) for slip in self._slips]
         if not stats["kept"]:
             raise UserError(
-                f"corpora.{self._corpus}: cleaning left nothing (dropped: {reasons}). "
+                f"corpora.{self._name}: cleaning left nothing (dropped: {reasons}). "
                 f"{slips[0] if slips else 'Check its files, or loosen that rule under `clean`.'}"
             )
         summary = f"kept {stats['kept']:,} of {stats['read']:,} pairs; dropped {reasons}."
-        log.info(f"{self._corpus}: {summary}", extra=SHOWN)
+        log.info(f"{self._name}: {summary}", extra=SHOWN)
         for rule, count in dropped:
-            if count > _LARGE_SHARE * stats["read"]:
+            if count > _LARGE_SHARE * stats["read"] and rule != "model_score":
                 log.warning(
                     f"Warning: the rule {rule} drops {count / stats['read']:.0%} of "
-                    f"{self._corpus}. See the report's samples, or clean/{self._corpus}/rejected."
+                    f"{self._name}. See the report's samples, or clean/{self._corpus}/rejected."
                 )
         for slip in slips[:10]:
-            log.warning(f"Warning: {self._corpus}: {slip}")
+            log.warning(f"Warning: {self._name}: {slip}")
 
     def _describe_slip(self, first: int, last: int, shift: int) -> str:
         file = max(
@@ -108,6 +110,14 @@ class Audit:
             f"{last - before}, each translation is {lines} too {'late' if shift > 0 else 'early'}. "
             "These pairs are dropped; mend the files there to keep them."
         )
+
+
+def total_stats(pairs: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """A row counts once for each pair of languages."""
+    each = list(pairs.values())
+    totals = {key: sum(stats[key] for stats in each) for key in ("read", "kept", "held_out")}
+    dropped = {rule: sum(stats["dropped"][rule] for stats in each) for rule in each[0]["dropped"]}
+    return totals | {"dropped": dropped, "pairs": pairs}
 
 
 def _shortened(row: pa.Table) -> dict[str, Any]:

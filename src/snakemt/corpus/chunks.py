@@ -26,16 +26,19 @@ _SAMPLE_BYTES = 20_000_000
 log = logging.getLogger(__name__)
 
 
-def split_corpus(results: Results, corpus: str, chunk_bytes: int = CHUNK_BYTES) -> None:
-    settings = Reading.load(results.settings("read", corpus))
+def split_corpus(results: Results, corpus: str, pair: str, chunk_bytes: int = CHUNK_BYTES) -> None:
+    settings = Reading.load(results.settings("read", corpus, pair))
     first_lines: dict[str, int] = {}
     sample, read = _Sample(), 0
-    with written_aside(results.chunks(corpus)) as folder, ThreadPoolExecutor(1) as writer:
+    with (
+        written_aside(results.chunks(corpus, pair).folder) as folder,
+        ThreadPoolExecutor(1) as writer,
+    ):
         folder.mkdir()
         stored = writer.submit(lambda: None)
 
         def store(chunk: pa.Table, number: int, first_row: int) -> None:
-            _write(chunk, folder / f"{number:05}.arrow")
+            write_chunk(chunk, folder / f"{number:05}.arrow")
             sample.offer(chunk, first_row)
 
         for number, chunk in enumerate(_chunks(_numbered_on(settings, first_lines), chunk_bytes)):
@@ -44,9 +47,9 @@ def split_corpus(results: Results, corpus: str, chunk_bytes: int = CHUNK_BYTES) 
             read += len(chunk)
         stored.result()
         if not read:
-            paths = " and ".join(settings.text.paths())
+            paths = " and ".join(dict.fromkeys(settings.text.paths()))
             raise UserError(f"{paths}: no sentence pairs found. Check {settings.key}.")
-        _write(sample.table, folder / SAMPLE_FILE)
+        write_chunk(sample.table, folder / SAMPLE_FILE)
         write_json(folder / FILES_FILE, first_lines)
     log.info("Read %d rows.", read)
 
@@ -93,6 +96,6 @@ def _chunks(tables: Iterator[pa.Table], chunk_bytes: int) -> Iterator[pa.Table]:
         yield pa.concat_tables(waiting)
 
 
-def _write(table: pa.Table, path: Path) -> None:
-    with pa.ipc.new_file(str(path), SCHEMA) as writer:
+def write_chunk(table: pa.Table, path: Path) -> None:
+    with pa.ipc.new_file(str(path), table.schema) as writer:
         writer.write_table(table)

@@ -1,6 +1,7 @@
 """Applying the rules to one chunk."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 
@@ -17,11 +18,20 @@ from snakemt.layout import Results
 log = logging.getLogger(__name__)
 
 
-def clean_chunk(results: Results, corpus: str, name: str) -> None:
-    """Stores each pair's verdict, and all else that gathering the chunks needs to know of it."""
-    settings = CorpusCleaning.load(results.settings("clean", corpus))
-    table = read_chunk(results.chunk(corpus, name))
-    chunk = Batch(table, settings, *Profile.load(results.profile(corpus)))
+Judged = dict[str, np.ndarray]
+
+
+def clean_chunk(results: Results, corpus: str, pair: str, name: str) -> None:
+    settings = CorpusCleaning.load(results.settings("clean", corpus, pair))
+    chunks = results.chunks(corpus, pair)
+    chunk = Batch(read_chunk(chunks.text(name)), settings, *Profile.load(chunks.profile))
+    found = judge_chunk(chunk)
+    save_verdicts(chunks.verdicts(name), found)
+    log.info("%d of %d pairs pass the rules.", (found["verdicts"] == KEPT).sum(), len(chunk))
+
+
+def judge_chunk(chunk: Batch) -> Judged:
+    """Each pair's verdict, and all else that gathering the chunks needs to know of it."""
     parts = [
         {
             "verdicts": judge(part),
@@ -34,12 +44,15 @@ def clean_chunk(results: Results, corpus: str, name: str) -> None:
         for part in chunk.parts()
     ]
     found = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-    slips, lines = [], table["line"].to_numpy()
+    slips, lines = [], chunk.table["line"].to_numpy()
     for start, stop, shift in find_slips(chunk, found.pop("alignment")):
         stretch = found["verdicts"][start:stop]
         stretch[stretch == KEPT] = VERDICTS.index("misaligned")
         slips.append((lines[start], lines[stop - 1], shift))
     found["slips"] = np.array(slips, np.int64).reshape(-1, 3)
-    with written_aside(results.verdicts(corpus, name)) as path, path.open("wb") as file:
+    return found
+
+
+def save_verdicts(destination: Path, found: Judged) -> None:
+    with written_aside(destination) as path, path.open("wb") as file:
         np.savez(file, allow_pickle=False, **found)
-    log.info("%d of %d pairs pass the rules.", (found["verdicts"] == KEPT).sum(), len(table))

@@ -23,7 +23,7 @@ _READERS = {
 }
 
 
-def read_parts(settings: Reading, reference: int = 0) -> Iterator[tuple[str, Iterator[pa.Table]]]:
+def read_parts(settings: Reading, version: int = 0) -> Iterator[tuple[str, Iterator[pa.Table]]]:
     """Each file's name and text; of aligned files, the source's name."""
     for path in settings.text.file or []:
         module, name = _READERS[format_of(path) or ""].split(".")
@@ -32,10 +32,13 @@ def read_parts(settings: Reading, reference: int = 0) -> Iterator[tuple[str, Ite
         yield path, reader(path, settings)
     if settings.text.files:
         sources, targets = (settings.text.files[side] for side in settings.sides)
-        for paths in zip(sources, targets[reference:], strict=False):
+        if len(sources) != len(targets):
+            sources, targets = ([side[version % len(side)]] for side in (sources, targets))
+        for paths in zip(sources, targets, strict=True):
             yield paths[0], read_aligned(paths, settings)
 
 
-def reference_count(settings: Reading) -> int:
-    sources, targets = ((settings.text.files or {}).get(side, [""]) for side in settings.sides)
-    return len(targets) if len(sources) == 1 else 1
+def versions(settings: Reading) -> tuple[int, int]:
+    """How many wordings of each side there are: a set may have several references."""
+    sources, targets = (len((settings.text.files or {}).get(side, [])) for side in settings.sides)
+    return (1, 1) if sources == targets else (sources, targets)

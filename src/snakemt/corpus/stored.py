@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 
-def read_batches(folder: Path) -> Iterator[pa.RecordBatch]:
-    for part in sorted(folder.glob("*.parquet")):
-        yield from pq.ParquetFile(part).iter_batches(50_000)
+def read_batches(
+    folder: Path, pair: str, columns: list[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    for part in sorted(folder.glob(f"{pair}.*.parquet")):
+        yield from pq.ParquetFile(part).iter_batches(50_000, columns=columns)

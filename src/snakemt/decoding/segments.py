@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterator
 
+import regex
 import sentencex
 
-from snakemt.config.values import primary_code
+from snakemt.config.directions import primary_code
 from snakemt.model.description import Description
 from snakemt.vocab.vocabulary import Vocabulary
 
 # Where to cut a sentence that is too long: after a clause, else after a word.
 _BREAKS = [re.compile(r"[,;:.!?–—]\s|[、，；：。،]"), re.compile(r"\s")]
+_INNER_STOP = regex.compile(r"\p{Sentence_Terminal}\W*\w")
+_FEWEST_WORDS = 3  # before a full stop; fewer are more likely an abbreviation or a number
 
 
 class Segmenter:
-    def __init__(self, description: Description, vocabulary: Vocabulary) -> None:
-        self._language = primary_code(description.source)
+    def __init__(self, description: Description, vocabulary: Vocabulary, language: str) -> None:
+        self._language = primary_code(language)
         self._vocabulary = vocabulary
         self.usual_tokens = description.usual_source_tokens
         # A sentence cut in two suffers more than one slightly longer than any seen.
@@ -23,13 +26,21 @@ class Segmenter:
 
     def split(self, line: str) -> list[str]:
         """Its sentences; those that are too long, in parts of the usual length."""
-        pieces: list[str] = []
+        is_long = self._tokens(line) > self.usual_tokens
+        if not (is_long or _INNER_STOP.search(line)):
+            return [line]
+        sentences: list[str] = []
         # sentencex panics on white space of several bytes, such as a no-break space.
-        for sentence in sentencex.segment(self._language, re.sub(r"\s", " ", line)):
-            if sentence := sentence.strip():
-                fits = self._tokens(sentence) <= self.max_tokens
-                pieces += [sentence] if fits else self._halves(sentence)
-        return pieces
+        for text in sentencex.segment(self._language, re.sub(r"\s", " ", line)):
+            if not is_long and sentences and _runs_on(sentences[-1].strip(), text.strip()):
+                sentences[-1] += text
+            else:
+                sentences.append(text)
+        return [
+            piece
+            for text in filter(None, map(str.strip, sentences))
+            for piece in ([text] if self._tokens(text) <= self.max_tokens else self._halves(text))
+        ]
 
     def _halves(self, text: str) -> Iterator[str]:
         if len(text) < 2 or self._tokens(text) <= max(self.usual_tokens, 16):
@@ -46,3 +57,8 @@ class Segmenter:
 
     def _tokens(self, text: str) -> int:
         return len(self._vocabulary.encode([text])[0])
+
+
+def _runs_on(first: str, second: str) -> bool:
+    doubtful = len(first.split()) < _FEWEST_WORDS or second[:1].islower() or second[:1].isdigit()
+    return first.endswith(".") and doubtful

@@ -1,48 +1,101 @@
-"""Translation from a model folder."""
+"""Translation from a model folder, an export, or several folders as an ensemble."""
 
 import os
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from snakemt.config.presets import MAX_BEAM
+from snakemt.config.directions import listed
 from snakemt.corpus.formats.lines import SURROGATES
 from snakemt.decoding.engine import Engine
+from snakemt.decoding.options import Hypothesis, Options, PairScore, Searcher
 from snakemt.errors import UserError
 from snakemt.model.description import Description
-from snakemt.model.device import choose_device
-from snakemt.model.weights import load_model
+
+MAX_SCORED_CHARACTERS = 5000
+Folder = str | os.PathLike[str]
 
 
 class Translator:
     """A trained model. It runs on a CUDA GPU when there is one, unless `gpu` is false."""
 
-    def __init__(self, model_dir: str | os.PathLike[str], *, gpu: bool = True) -> None:
-        folder = Path(model_dir).expanduser()
-        description = Description.load(folder)
-        vocabulary = description.vocabulary(folder)
-        model = load_model(folder, description, choose_device(gpu))
-        self._engine = Engine(model, vocabulary, description)
-        self.source, self.target = description.source, description.target
+    def __init__(
+        self, model_dir: Folder | Sequence[Folder], *, gpu: bool = True, device: str = "auto"
+    ) -> None:
+        given = [model_dir] if isinstance(model_dir, str | os.PathLike) else model_dir
+        folders = {path: Description.load(path) for path in (Path(x).expanduser() for x in given)}
+        description, first = _shared(folders), next(iter(folders))
+        vocabularies = description.vocabularies(first)
+        searcher: Searcher
+        if description.exported:
+            from snakemt.decoding.exported_searcher import ExportedSearcher
 
-    def translate(
-        self,
-        lines: Iterable[str],
-        *,
-        to: str | None = None,
-        beam: int = 4,
-        length_penalty: float = 1.0,
-    ) -> list[str]:
-        """One translation per line, in order. A blank line gives an empty one."""
-        if isinstance(lines, str) or not isinstance(lines, Iterable):
-            raise UserError("translate takes a list of strings; write translate([text]).")
-        lines = list(lines)
-        for index, line in enumerate(lines):
-            if not isinstance(line, str) or SURROGATES.search(line):
-                raise UserError(f"Item {index} is {line!r:.60}, but translate takes only text.")
-        if to is not None and to.lower() != self.target.lower():
-            raise UserError(f"This model translates {self.source} to {self.target}, not to {to}.")
-        if not (isinstance(beam, int) and 1 <= beam <= MAX_BEAM):
-            raise UserError(f"The beam must be a whole number from 1 to {MAX_BEAM}, not {beam!r}.")
-        if not (isinstance(length_penalty, int | float) and 0 <= length_penalty <= 3):
-            raise UserError(f"The length penalty must be from 0 to 3, not {length_penalty!r}.")
-        return self._engine.translate(lines, beam, length_penalty)
+            searcher = ExportedSearcher(first, vocabularies)
+        else:
+            from snakemt.decoding.torch_searcher import TorchSearcher
+
+            searcher = TorchSearcher.load(folders, vocabularies.target.of_words, gpu, device)
+        self._engine = Engine(searcher, vocabularies, description)
+        self.directions = description.directions
+
+    def translate(self, lines: Iterable[str], **options: Any) -> list[str]:
+        """One translation per line, in order. The options are those of `hypotheses`."""
+        return [found[0].text for found in self.hypotheses(lines, **options)]
+
+    def hypotheses(self, lines: Iterable[str], **options: Any) -> list[list[Hypothesis]]:
+        """Each line's `n_best` translations, with their scores and confidence.
+
+        Options: `to`, `beam`, `length_penalty`, `n_best`, `sample`, `top_k` and `seed`.
+        """
+        if unknown := options.keys() - Options.__dataclass_fields__:
+            known = listed(Options.__dataclass_fields__)
+            raise UserError(f"There is no option {listed(unknown)}; the options are {known}.")
+        return self._engine.translate(_texts(lines), Options(**options))
+
+    def score(
+        self, sources: Iterable[str], targets: Iterable[str], *, to: str | None = None
+    ) -> list[PairScore]:
+        """How likely the model finds each target as the translation of its source."""
+        read, written = (
+            [unicodedata.normalize("NFC", x) for x in _texts(side)] for side in (sources, targets)
+        )
+        if len(read) != len(written):
+            raise UserError(
+                f"There are {len(read)} sources but {len(written)} targets; give pairs."
+            )
+        for text in *read, *written:
+            if len(text) > MAX_SCORED_CHARACTERS:
+                raise UserError(
+                    f"{text[:40]!r} has over {MAX_SCORED_CHARACTERS:,} characters. "
+                    "Pairs are scored whole; give sentences."
+                )
+        return self._engine.score(read, written, to)
+
+
+def _texts(lines: Iterable[str]) -> list[str]:
+    if isinstance(lines, str) or not isinstance(lines, Iterable):
+        raise UserError("translate takes a list of strings; write translate([text]).")
+    lines = list(lines)
+    for index, line in enumerate(lines):
+        if not isinstance(line, str) or SURROGATES.search(line):
+            raise UserError(f"Item {index} is {line!r:.60}, but translate takes only text.")
+    return lines
+
+
+def _shared(folders: dict[Path, Description]) -> Description:
+    """What holds for all members of an ensemble."""
+    if not folders:
+        raise UserError("Name a model folder, such as results/models/main/final.")
+    first, *others = members = list(folders.values())
+    directions = [d for d in first.directions if all(d in other.directions for other in others)]
+    if others and any(member.exported for member in members):
+        raise UserError(f"{listed(folders)}: exports cannot form an ensemble. Name final/ folders.")
+    if not directions or any(other.vocab_digest != first.vocab_digest for other in others):
+        raise UserError(
+            f"{listed(folders)}: an ensemble's models must share a vocabulary and a direction. "
+            "Train them on the same corpora, with the same vocab settings."
+        )
+    penalty = sum(member.length_penalty for member in members) / len(members)
+    return replace(first, directions=directions, length_penalty=penalty)

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 
 from snakemt.model.dropout import dropout
 from snakemt.model.packing import Packed
@@ -46,23 +47,28 @@ class Grid:
 
     def enter(self, x: Tensor) -> Tensor:
         size = x.shape[1] // self.heads
-        return _Move.apply(x.view(-1, size), self._inward, self._outward).view(
+        return Move.apply(x.view(-1, size), self._inward, self._outward).view(
             -1, self.columns, size
         )
 
     def leave(self, x: Tensor) -> Tensor:
         size = x.shape[2]
-        return _Move.apply(x.view(-1, size), self._outward, self._inward).view(
-            -1, self.heads * size
-        )
+        return Move.apply(x.view(-1, size), self._outward, self._inward).view(-1, self.heads * size)
 
 
 class GridAttention:
     """Lets each query see the keys of its own sentence, and only earlier ones if causal."""
 
     def __init__(
-        self, queries: Grid, keys: Grid, dtype: torch.dtype, dropout_rate: float, causal: bool
+        self,
+        queries: Grid,
+        keys: Grid,
+        dtype: torch.dtype,
+        dropout_rate: float,
+        causal: bool,
+        fused: bool,
     ) -> None:
+        self.fused = fused
         self.queries, self.keys, self.dropout_rate = queries, keys, dropout_rate
         visible = queries.sentences[:, :, None] == keys.sentences[:, None, :]
         if causal:
@@ -71,6 +77,11 @@ class GridAttention:
 
     def __call__(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         query, key, value = self.queries.enter(query), self.keys.enter(key), self.keys.enter(value)
+        if self.fused:
+            seen = scaled_dot_product_attention(
+                query[None], key[None], value[None], self.bias[None], self.dropout_rate
+            )
+            return self.queries.leave(seen[0].contiguous())
         scores = torch.baddbmm(self.bias, query, key.mT, alpha=query.shape[2] ** -0.5)
         return self.queries.leave(dropout(scores.softmax(-1), self.dropout_rate) @ value)
 
@@ -86,7 +97,7 @@ class _Rotate(torch.autograd.Function):
         return context.rotary.turn(gradient, -1), None
 
 
-class _Move(torch.autograd.Function):
+class Move(torch.autograd.Function):
     """A gather whose gradient is the inverse gather, as padding and empty cells get none."""
 
     @staticmethod

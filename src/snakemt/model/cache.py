@@ -1,51 +1,73 @@
-"""The keys and values that a decoder has computed so far."""
+"""The keys and values that a Transformer's decoder has computed so far."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
+from snakemt.model.attention import HIDDEN
+
 
 class DecoderCache:
-    """Hypotheses of one sentence are neighbours, and share one copy of its source."""
+    """Nothing is copied when a beam is reordered: a sentence keeps the keys of every hypothesis
+    that it has had, and each living one sees those of its ancestors."""
 
-    def __init__(self, source: list[tuple[Tensor, Tensor]], lengths: Tensor, heads: int) -> None:
-        self.heads = heads
-        self.position = 0
-        offsets = torch.arange(int(lengths.max()), device=lengths.device)
+    def __init__(
+        self, source: list[tuple[Tensor, Tensor]], lengths: Tensor, longest: int, heads: int
+    ) -> None:
+        self.heads, self.position = heads, 0
+        self.attended: Tensor | None = None
+        # A CPU's fused attention is slow in half precision.
+        self._dtype = torch.float32 if lengths.is_cpu else source[0][0].dtype
+        offsets = torch.arange(longest, device=lengths.device)
         visible = offsets < lengths[:, None]
         tokens = ((lengths.cumsum(0) - lengths)[:, None] + offsets) * visible
-        self._visible = visible[:, None, None, :]
+        self._source_bias = (~visible).to(self._dtype).mul_(HIDDEN)[:, None, None, :]
+        # Per layer, keys and values: [sentences, heads, places, head width].
         self._source = [
-            [self._by_head(part[tokens]).contiguous() for part in layer] for layer in source
+            [self._by_head(part[tokens]).to(self._dtype).contiguous() for part in layer]
+            for layer in source
         ]
-        # Per layer: [hypotheses, position, key or value, width].
-        self._own: dict[int, Tensor] = {}
-        self._parents: Tensor | None = None
+        self._own = [[part[:, :, :0] for part in layer] for layer in self._source]
+        self._bias = self._source_bias.new_zeros(len(lengths), 1, 1)  # [sentences, beam, places]
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        own = key.new_empty(len(key), self.position + 1, 2, key.shape[1])
-        if self._parents is not None:
-            own[:, :-1] = self._own[layer].index_select(0, self._parents)
-        own[:, -1, 0], own[:, -1, 1] = key, value
-        self._own[layer] = own
-        keys, values = self._by_head(own[:, :, 0]), self._by_head(own[:, :, 1])
-        seen = scaled_dot_product_attention(self._by_head(query[:, None]), keys, values)
-        return seen.reshape(query.shape)
+        (_, beam, places), own = self._bias.shape, self._own[layer]
+        for at, new in enumerate((key, value)):
+            if own[at].shape[2] < places:
+                sentences, heads, filled, size = own[at].shape
+                larger = own[at].new_empty(sentences, heads, 2 * places + 8 * beam, size)
+                larger[:, :, :filled], own[at] = own[at], larger
+            own[at][:, :, places - beam : places] = self._by_sentence(new)
+        keys, values = (part[:, :, :places] for part in own)
+        return self._attention(query, keys, values, self._bias[:, None])
 
     def attend_to_source(self, layer: int, query: Tensor) -> Tensor:
         keys, values = self._source[layer]
-        queries = self._by_head(query.view(len(keys), -1, query.shape[1]))
-        seen = scaled_dot_product_attention(queries, keys, values, self._visible)
-        return seen.transpose(1, 2).reshape(query.shape)
+        if self.attended is not None and layer == len(self._source) - 1:
+            scores = self._by_sentence(query).to(self._dtype) @ keys.mT * keys.shape[3] ** -0.5
+            self.attended = (scores + self._source_bias).softmax(-1).mean(1).flatten(0, 1)
+        return self._attention(query, keys, values, self._source_bias)
 
-    def select(self, parents: Tensor, sentences: Tensor) -> None:
-        """Go on from these hypotheses, which belong to these sentences."""
-        self._parents = parents
-        if len(sentences) < len(self._visible):
-            self._visible = self._visible[sentences]
-            self._source = [
-                [part.index_select(0, sentences) for part in layer] for layer in self._source
-            ]
+    def select(self, parents: Tensor, sentences: Tensor | None) -> None:
+        if sentences is not None:
+            self._source_bias, self._bias = self._source_bias[sentences], self._bias[sentences]
+            self._source, self._own = (
+                [[part.index_select(0, sentences) for part in layer] for layer in stored]
+                for stored in (self._source, self._own)
+            )
+        count, beam = parents.shape
+        inherited = self._bias.gather(1, parents[:, :, None].expand(-1, -1, self._bias.shape[2]))
+        itself = self._bias.new_full((beam, beam), HIDDEN).fill_diagonal_(0)
+        self._bias = torch.cat([inherited, itself.expand(count, -1, -1)], dim=2)
+        self.position += 1
+
+    def _attention(self, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+        queries = self._by_sentence(query).to(self._dtype)
+        seen = scaled_dot_product_attention(queries, keys, values, bias)
+        return seen.transpose(1, 2).to(query.dtype).reshape(query.shape)
+
+    def _by_sentence(self, x: Tensor) -> Tensor:  # from [hypotheses, width]
+        return self._by_head(x.view(len(self._bias), -1, x.shape[1]))
 
     def _by_head(self, x: Tensor) -> Tensor:  # [n, length, width] -> [n, heads, length, size]
         return x.unflatten(2, (self.heads, -1)).transpose(1, 2)

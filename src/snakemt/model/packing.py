@@ -34,12 +34,25 @@ def pack(sides: list[Sentences], device: torch.device) -> list[Packed]:
     longer = np.maximum.reduce([side.lengths for side in sides])
     columns = grid_columns(int(longer.max()))
     first_cells = _place(longer, columns)
-    rows = _round_up(int(first_cells.max()) // columns + 1, ROW_MULTIPLE)
+    rows = round_up(int(first_cells.max()) // columns + 1, ROW_MULTIPLE)
     return [_pack_side(side, first_cells, rows, columns, device) for side in sides]
 
 
+def to_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """Through pinned memory, so that the copy does not wait for the device's work."""
+    tensor = torch.from_numpy(array)
+    on_gpu = device.type == "cuda"
+    return tensor.pin_memory().to(device, non_blocking=True) if on_gpu else tensor.to(device)
+
+
+def padded_tokens(tokens: np.ndarray, device: torch.device) -> Tensor:
+    padded = np.zeros(round_up(len(tokens) + 1, TOKEN_MULTIPLE), np.int64)
+    padded[: len(tokens)] = tokens
+    return to_device(padded, device)
+
+
 def grid_columns(longest: int) -> int:
-    return max(_round_up(longest + 1, COLUMN_MULTIPLE if longest < 64 else 32), 32)
+    return max(round_up(longest + 1, COLUMN_MULTIPLE if longest < 64 else 32), 32)
 
 
 def decoder_inputs(target: Packed) -> Tensor:
@@ -72,18 +85,18 @@ def _pack_side(
     side: Sentences, first_cells: np.ndarray, rows: int, columns: int, device: torch.device
 ) -> Packed:
     real = len(side.tokens)
-    size = _round_up(real + 1, TOKEN_MULTIPLE)
+    size = round_up(real + 1, TOKEN_MULTIPLE)
     places = positions(side.lengths)
     cells = np.repeat(first_cells, side.lengths) + places
 
     def filled(length: int, filler: int, where: np.ndarray | slice, values: np.ndarray) -> Tensor:
         array = np.full(length, filler, np.int64)
         array[where] = values
-        return torch.from_numpy(array).to(device)
+        return to_device(array, device)
 
     sentences = np.repeat(np.arange(len(side)), side.lengths)
     return Packed(
-        tokens=filled(size, 0, slice(real), side.tokens),
+        tokens=padded_tokens(side.tokens, device),
         positions=filled(size, 0, slice(real), places),
         cell_of_token=filled(size, columns - 1, slice(real), cells),
         token_of_cell=filled(rows * columns, real, cells, np.arange(real)).view(rows, columns),
@@ -92,5 +105,5 @@ def _pack_side(
     )
 
 
-def _round_up(value: int, multiple: int) -> int:
+def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple

@@ -1,16 +1,17 @@
-"""A pre-norm Transformer with rotary positions and one embedding table for everything."""
+"""A pre-norm Transformer with rotary positions."""
 
 from collections.abc import Callable
 from functools import partial
 
-import torch
 from torch import Tensor, nn
 
-from snakemt.config.presets import NO_DROPOUT, Architecture, DropoutRates
+from snakemt.config.presets import NO_DROPOUT, Architecture, DropoutRates, Tables
 from snakemt.model.attention import Grid, GridAttention, Rotary
 from snakemt.model.cache import DecoderCache
 from snakemt.model.dropout import add_with_dropout, dropout
-from snakemt.model.packing import Packed, decoder_inputs
+from snakemt.model.network import Network, Prepared
+from snakemt.model.packing import Packed, decoder_inputs, pack, to_device
+from snakemt.shards.sentences import Pairs, Sentences
 
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
 
@@ -55,56 +56,56 @@ class Layer(nn.Module):
         return add_with_dropout(x, self.contract(hidden), rates.residual)
 
 
-class Transformer(nn.Module):
-    def __init__(self, shape: Architecture, vocab_size: int) -> None:
-        super().__init__()
-        self.shape = shape
-        self.embedding = nn.Parameter(torch.empty(vocab_size, shape.width))
-        if not self.embedding.is_meta:  # where normal_ would import a compiler
-            nn.init.normal_(self.embedding, std=0.02)
+class Transformer(Network):
+    fused = False
+
+    def __init__(self, shape: Architecture, tables: Tables) -> None:
+        super().__init__(shape, tables)
         self.encoder = nn.ModuleList(Layer(shape, False) for _ in range(shape.encoder_layers))
         self.decoder = nn.ModuleList(Layer(shape, True) for _ in range(shape.decoder_layers))
         self.encoder_norm = nn.LayerNorm(shape.width)
         self.decoder_norm = nn.LayerNorm(shape.width)
 
-    def encode(self, source: Packed, rates: DropoutRates = NO_DROPOUT) -> Tensor:
-        x, rotary = self._embed(source.tokens, source.positions, rates)
-        grid = Grid(source, self.shape.heads)
-        attend = GridAttention(grid, grid, x.dtype, rates.attention, causal=False)
-        for layer in self.encoder:
-            x = layer(x, rates, rotary, attend)
-        return self.encoder_norm(x)
+    def prepare(self, pairs: Pairs) -> Prepared:
+        source, target = pack([pairs.source, pairs.target], self.device)
+        return Prepared((source, target), target.tokens, target.real_tokens)
 
-    def decode(
-        self, memory: Tensor, source: Packed, target: Packed, rates: DropoutRates = NO_DROPOUT
-    ) -> Tensor:
-        """The state that predicts each target token: [tokens, width]."""
-        x, rotary = self._embed(decoder_inputs(target), target.positions, rates)
-        grid, source_grid = Grid(target, self.shape.heads), Grid(source, self.shape.heads)
-        attend = GridAttention(grid, grid, x.dtype, rates.attention, causal=True)
-        cross = GridAttention(grid, source_grid, x.dtype, rates.attention, causal=False)
+    def states(self, batch: Prepared, rates: DropoutRates = NO_DROPOUT) -> Tensor:
+        source, target = batch.layout
+        source_grid, grid = Grid(source, self.shape.heads), Grid(target, self.shape.heads)
+        memory = self._encode(source, source_grid, rates)
+        x = self.embed(decoder_inputs(target), True, rates)
+        rotary = self._rotary(target.positions, x)
+        attend = GridAttention(grid, grid, x.dtype, rates.attention, True, self.fused)
+        cross = GridAttention(grid, source_grid, x.dtype, rates.attention, False, self.fused)
         for layer, (key, value) in zip(self.decoder, self._source_keys(memory), strict=True):
             x = layer(x, rates, rotary, attend, partial(cross, key=key, value=value))
         return self.decoder_norm(x)
 
-    def start_decoding(self, source: Packed, lengths: Tensor) -> DecoderCache:
-        return DecoderCache(self._source_keys(self.encode(source)), lengths, self.shape.heads)
+    def start_decoding(self, sources: Sentences) -> DecoderCache:
+        (source,) = pack([sources], self.device)
+        keys = self._source_keys(self._encode(source, Grid(source, self.shape.heads), NO_DROPOUT))
+        lengths = to_device(sources.lengths, self.device)
+        return DecoderCache(keys, lengths, int(sources.lengths.max()), self.shape.heads)
 
-    def decode_step(self, tokens: Tensor, cache: DecoderCache) -> Tensor:
-        """Logits of the token that follows each of `tokens`: [hypotheses, vocabulary]."""
-        x, rotary = self._embed(tokens, tokens.new_full([1], cache.position), NO_DROPOUT)
+    def next_states(self, tokens: Tensor, cache: DecoderCache) -> Tensor:
+        x = self.embed(tokens, True, NO_DROPOUT)
+        rotary = self._rotary(tokens.new_full([1], cache.position), x)
         for index, layer in enumerate(self.decoder):
             attend, cross = partial(cache.attend, index), partial(cache.attend_to_source, index)
             x = layer(x, NO_DROPOUT, rotary, attend, cross)
-        cache.position += 1
-        return self.decoder_norm(x) @ self.embedding.T
+        return self.decoder_norm(x)
 
-    def _embed(
-        self, tokens: Tensor, positions: Tensor, rates: DropoutRates
-    ) -> tuple[Tensor, Rotary]:
-        x = nn.functional.embedding(tokens, self.embedding) * self.shape.width**0.5
-        rotary = Rotary(positions, self.shape.width, self.shape.heads, x.dtype)
-        return dropout(x, rates.embedding), rotary
+    def _encode(self, source: Packed, grid: Grid, rates: DropoutRates) -> Tensor:
+        x = self.embed(source.tokens, False, rates)
+        rotary = self._rotary(source.positions, x)
+        attend = GridAttention(grid, grid, x.dtype, rates.attention, False, self.fused)
+        for layer in self.encoder:
+            x = layer(x, rates, rotary, attend)
+        return self.encoder_norm(x)
+
+    def _rotary(self, positions: Tensor, like: Tensor) -> Rotary:
+        return Rotary(positions, self.shape.width, self.shape.heads, like.dtype)
 
     def _source_keys(self, memory: Tensor) -> list[tuple[Tensor, Tensor]]:
         crosses = [layer.cross for layer in self.decoder if isinstance(layer, Layer)]

@@ -5,30 +5,64 @@ import shutil
 import sys
 from pathlib import Path
 
+from snakemt.config.directions import listed
+from snakemt.files import read_json
 from snakemt.layout import Results
 from snakemt.pipeline.project import Project
 from snakemt.scoring.stored import read_scores
-from snakemt.terminal import ERROR_PREFIX, STOPPED_PREFIX
+from snakemt.terminal import last_words
+
+_SHOWN_ALIKE = 3
 
 
-def success(project: Project) -> str:
+def success(project: Project, with_report: bool) -> str:
     results, config = project.results, project.config
     scores = read_scores(results)
-    lines = [f"{r['model']} on {r['test']}: BLEU {r['bleu']}, chrF {r['chrf']}" for r in scores]
-    best = max(
-        config.models, key=lambda m: sum(float(r["chrf"]) for r in scores if r["model"] == m)
-    )
-    text = "Where is my new book?" if config.source.lower()[:2] == "en" else "..."
-    command = f"echo {shlex.quote(text)} | {_program()} translate "
-    return "\n".join(
-        [
-            "",
-            *lines,
-            f"Report: {results.report}",
-            "Translate a sentence of your own:",
-            f"  {command}{shlex.quote(str(results.final(best)))}",
-            "",
+    directed = len({(row["source"], row["target"]) for row in scores}) > 1
+    lines = [""]
+    for row in scores:
+        where = row["test"] + f", {row['source']}>{row['target']}" * directed
+        interval = f"95% interval {row['bleu_low']} to {row['bleu_high']}"
+        lines.append(
+            f"{row['model']} on {where}: BLEU {row['bleu']} ({interval}), chrF {row['chrf']}"
+        )
+    lines += _findings(read_json(results.findings))
+    lines += [f"Report: {results.report}"] * with_report
+    if own := [row for row in scores if row["model"] in config.trained]:
+        first = [
+            row for row in own if all(row[k] == own[0][k] for k in ("test", "source", "target"))
         ]
+        best = max(first, key=lambda row: float(row["chrf"]))
+        text = "Where is my new book?" if best["source"].lower()[:2] == "en" else "..."
+        folder = shlex.quote(str(results.final(best["model"])))
+        command = f"echo {shlex.quote(text)} | {_program()} translate {folder}"
+        several = len({way.target for way in project.wiring.directions(best["model"])}) > 1
+        lines += [
+            "Translate a sentence of your own:",
+            f"  {command}" + f" --to {best['target']}" * several,
+        ]
+    return "\n".join([*lines, ""])
+
+
+def _findings(findings: list[dict[str, str]]) -> list[str]:
+    lines = []
+    for kind in dict.fromkeys(finding["kind"] for finding in findings):
+        alike = [finding for finding in findings if finding["kind"] == kind]
+        lines += ["", f"Finding: {alike[0]['title']}."]
+        lines += [
+            f"  {finding['about']}: {finding['evidence']}" for finding in alike[:_SHOWN_ALIKE]
+        ]
+        lines += [f"  And {len(alike) - _SHOWN_ALIKE} more, in the report."] * (
+            len(alike) > _SHOWN_ALIKE
+        )
+        lines += [f"  What to do: {alike[0]['remedy']}"]
+    return lines + [""] * bool(lines)
+
+
+def unplanned(project: Project) -> str:
+    waiting = [model for model in project.config.trained if model not in project.plannable]
+    return f"No plan yet for {listed(waiting)}: other models must first make their data." * bool(
+        waiting
     )
 
 
@@ -37,9 +71,7 @@ def failures(results: Results, since: float) -> str:
     causes = []
     for log in sorted((results.root / "logs").rglob("*.log")):
         if log.stat().st_mtime >= since:
-            lines = log.read_text(encoding="utf-8", errors="replace").split("\n")
-            ends = [line for line in lines if line.startswith((ERROR_PREFIX, STOPPED_PREFIX))]
-            causes += [f"\n{line}\n(from {log})\n" for line in ends]
+            causes += [f"\n{line}\n(from {log})\n" for line in last_words(log)]
     return "".join(causes)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from snakemt.files import read_json, write_json, write_text
 from snakemt.hashing import file_digest
 from snakemt.layout import Results
 from snakemt.pipeline.project import Project
+from snakemt.pipeline.settings import JobSettings
 
 _held_for_life: list[FileLock] = []
 
@@ -48,35 +50,28 @@ def take_over(project: Project, dry_run: bool) -> None:
 def write_settings(project: Project) -> None:
     """Only those that changed, as their files are the jobs' inputs."""
     results = project.results
-    if _trained_with_test_held_out(results):
-        write_text(results.held_out_test_marker, "")
+    if project.tested_before:
+        write_json(results.held_out_test_marker, sorted(project.tested_before))
     digests = _FileDigests(results.settings("digests"))
-    for path, settings in project.job_settings(digests.of):
+    for path, settings in JobSettings(project, digests.of):
         text = settings.model_dump_json(indent=2, exclude_defaults=True) + "\n"
         if not path.exists() or path.read_bytes() != text.encode():
             write_text(path, text)
 
 
-def pass_on_sigterm() -> None:
+def pass_on_sigterm(also: Callable[[], None]) -> None:
     """Snakemake would wait for its jobs to finish, which for training may be days."""
     own = signal.getsignal(signal.SIGTERM)
 
     def handle(*arguments: Any) -> None:
         if callable(own):
             own(*arguments)
+        also()
         for child in psutil.Process().children():
             with suppress(psutil.Error):
                 child.terminate()
 
     signal.signal(signal.SIGTERM, handle)
-
-
-def _trained_with_test_held_out(results: Results) -> bool:
-    if results.held_out_test_marker.exists():
-        return False
-    cleaning = results.settings("clean").parent.glob("*.json")
-    held_out = any("test" in read_json(path)["hold_out"] for path in cleaning)
-    return held_out and any(results.runs().glob("*/*/checkpoints/step-*"))
 
 
 class _FileDigests:

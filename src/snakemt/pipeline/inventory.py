@@ -23,6 +23,16 @@ def list_runs(results: Results, prune: bool) -> Iterator[str]:
         if use == "deleted":
             discard(run.folder)
         yield f"{run.folder!s:<{width}}  {size / 1e6:>9,.1f} MB  {state:<10}  {use}"
+    # A made chunk is in use while its published copy is a second link to it.
+    spare = [
+        path.parent
+        for path in results.root.glob("made/*/*/work/[!.]*/text.arrow")
+        if path.stat().st_nlink == 1
+    ]
+    for folder in spare if prune else []:
+        discard(folder)
+    if spare:
+        yield f"{len(spare)} chunks of made corpora: {'deleted' if prune else 'not in use'}"
 
 
 def _in_use(results: Results, run: Run) -> bool:

@@ -2,21 +2,25 @@
 
 import argparse
 import os
-import signal
 import sys
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from snakemt.allocator import keep_freed_memory
+from snakemt.allocator import keep_freed_memory, peak_resident_mb
+from snakemt.gpus import leased
 from snakemt.layout import Results
-from snakemt.terminal import log, reporting_to
+from snakemt.lifetime import end_with_parent
+from snakemt.terminal import DONE, SLURM_JOB_PREFIX, log, reporting_to
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "corpus": {"required": True, "help": "a corpus of the config"},
+    "pair": {"required": True, "help": "two of the corpus's languages, such as en-de"},
+    "direction": {"required": True, "help": "such as en-de"},
+    "system": {"required": True, "help": "a system of the test set"},
+    "part": {"type": int, "default": 0, "help": "which of the jobs that share the text, from 0"},
     "chunk": {"required": True, "help": "a chunk's number, as in its file name"},
     "kind": {"required": True, "choices": ["valid", "test"]},
     "name": {"required": True, "help": "a set of the config"},
@@ -52,19 +56,18 @@ def job(description: str | None, *options: str) -> Iterator[argparse.Namespace]:
     parser.add_argument("--log", type=Path, help="write messages here, not to the terminal")
     for option in options:
         parser.add_argument(f"--{option}", **_OPTIONS[option])
+    if "gpus" in options:
+        parser.add_argument("--lease", action="store_true", help="take GPUs that no other job has")
     args = parser.parse_args()
     keep_freed_memory()
     sys.meta_path.insert(0, _WithoutPandas())
     if args.log:
-        threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
-    with reporting_to(args.log):
+        end_with_parent()
+    with reporting_to(args.log), ExitStack() as stack:
+        if number := os.getenv("SLURM_JOB_ID"):
+            log.info(f"{SLURM_JOB_PREFIX}{number}")
+        if getattr(args, "lease", False):
+            stack.enter_context(leased(args.results.root / ".gpus", args.gpus))
         started = time.monotonic()
         yield args
-        log.info("Done in %.1f s.", time.monotonic() - started)
-
-
-def _end_with_parent(parent: int) -> None:
-    """A job must not run on unseen after Snakemake was killed."""
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os.kill(os.getpid(), signal.SIGTERM)
+        log.info(DONE.format(time.monotonic() - started, peak_resident_mb()))

@@ -8,7 +8,8 @@ from typing import Any
 import yaml
 
 from snakemt.config.check import check_config
-from snakemt.config.schema import BATCH_KEYS, BUDGET_KEYS, Config
+from snakemt.config.model_keys import BATCH_KEYS, BUDGET_KEYS
+from snakemt.config.schema import Config
 from snakemt.errors import UserError
 
 EXAMPLE = Path("config", "config.yaml")
@@ -36,7 +37,8 @@ def find_config(
             corpus["file"] = os.path.join(root, corpus["file"])
     if "train" in overrides and isinstance(models := given.get("models"), Mapping):
         # What is asked for on the command line wins, also over a model's own settings.
-        given = _merged(given, {"models": dict.fromkeys(models, {"train": overrides["train"]})})
+        trained = [name for name, model in models.items() if "ensemble" not in (model or {})]
+        given = _merged(given, {"models": dict.fromkeys(trained, {"train": overrides["train"]})})
     return check_config(_merged(given, overrides), files)
 
 

@@ -33,6 +33,16 @@ class Sentences:
         places = np.repeat(self.starts[rows], lengths) + positions(lengths)
         return Sentences(np.asarray(self.tokens[places]), lengths)
 
+    def prefixed(self, ids: Sequence[int]) -> "Sentences":
+        if not ids:
+            return self
+        places, values = np.repeat(self.starts, len(ids)), np.tile(ids, len(self))
+        return Sentences(np.insert(self.tokens, places, values), self.lengths + len(ids))
+
+    def lists(self) -> list[list[int]]:
+        tokens, ends = self.tokens.tolist(), self.lengths.cumsum().tolist()
+        return [tokens[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
     @cached_property
     def starts(self) -> np.ndarray:
         return np.cumsum(self.lengths, dtype=np.int64) - self.lengths

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from snakemt.config.directions import SIDES
 from snakemt.files import read_json
 from snakemt.shards.sentences import Pairs, Sentences
 
 INDEX_FILE = "index.json"
-SIDES = ("source", "target")
 ROW = np.dtype(
     [("line", "<i8")]
     + [(f"{side}_key", "<u8") for side in SIDES]

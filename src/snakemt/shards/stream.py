@@ -1,18 +1,21 @@
 """The order of the training data: a pure function of the seed and a position.
 
-An epoch is as many draws as the mix has pairs. Each corpus is read in passes, each a new
-permutation of it. Draws are fetched a window at a time: a window takes its share from every
-corpus and is then shuffled, so memory does not grow with the data.
+An epoch is as many draws as the mix has pairs. Each corpus, in each direction, is read in passes,
+each a new permutation of it. Draws are fetched a window at a time: a window takes its share from
+every corpus and is then shuffled, so memory does not grow with the data.
 """
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from snakemt.config.jobs import Bitext
 from snakemt.corpus.keys import seed_of, shuffled
-from snakemt.shards.mix import Mix, MixedCorpus
-from snakemt.shards.sentences import Pairs
+from snakemt.shards.mix import Mix, MixedPart
+from snakemt.shards.sentences import Pairs, Sentences
 from snakemt.shards.store import Shard
 
 WINDOW_PAIRS = 65_536
@@ -41,7 +44,7 @@ class _Window:
 
 
 class Stream:
-    def __init__(self, mix: Mix, shards: dict[str, Path], batch: BatchSize, seed: int) -> None:
+    def __init__(self, mix: Mix, shards: dict[Bitext, Path], batch: BatchSize, seed: int) -> None:
         self._mix, self._shards, self._batch, self._seed = mix, shards, batch, seed
         self._weights = [
             corpus.pairs if mix.by_size else max(round(corpus.share * 10**12), 1)
@@ -86,7 +89,12 @@ class Stream:
             window = self._window()
             taken = window.corpus_of_pair[: self.position - window.start]
             drawn = self._apportion(window.start) + np.bincount(taken, minlength=len(drawn))
-        return {c.name: int(n) / c.pairs for c, n in zip(self._mix.drawn, drawn, strict=True)}
+        draws: Counter[str] = Counter()
+        sizes: Counter[str] = Counter()
+        for mixed, count in zip(self._mix.drawn, drawn.tolist(), strict=True):
+            draws[mixed.part.corpus] += count
+            sizes[mixed.part.corpus] += mixed.pairs
+        return {corpus: draws[corpus] / size for corpus, size in sizes.items()}
 
     def state_dict(self) -> dict[str, int]:
         return {"position": self.position, "epoch_tokens": self._epoch_tokens}
@@ -136,12 +144,13 @@ class Stream:
             rows.append((blocks[places // block] * block + places % block + seed) % size)
         return np.sort(np.concatenate(rows))
 
-    def _read(self, corpus: MixedCorpus, rows: np.ndarray) -> list[Pairs]:
-        starts = np.cumsum([0, *corpus.shard_pairs])
-        return [
-            Shard(self._shards[corpus.name], shard).pairs(
-                self._mix.rows(corpus.name, shard)[chosen - starts[shard]]
-            )
-            for shard, chosen in enumerate(np.split(rows, np.searchsorted(rows, starts[1:-1])))
-            if len(chosen)
-        ]
+    def _read(self, mixed: MixedPart, rows: np.ndarray) -> Iterator[Pairs]:
+        starts, bitext = np.cumsum([0, *mixed.shard_pairs]), mixed.part.bitext
+        for shard, chosen in enumerate(np.split(rows, np.searchsorted(rows, starts[1:-1]))):
+            if len(chosen):
+                stored = self._mix.rows(bitext, shard)[chosen - starts[shard]]
+                pairs = Shard(self._shards[bitext], shard).pairs(stored)
+                source, target = (pairs.source, pairs.target)[:: -1 if mixed.part.reversed else 1]
+                # Ids of a grown vocabulary may not fit the type that its parent's shards have.
+                source = Sentences(source.tokens.astype(np.int32), source.lengths)
+                yield Pairs(source.prefixed(mixed.tags), target)

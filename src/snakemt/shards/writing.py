@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from snakemt.config.directions import SIDES
 from snakemt.config.jobs import Sharding
 from snakemt.corpus.characters import sentence_keys
 from snakemt.corpus.keys import scramble, shuffled
@@ -13,27 +14,30 @@ from snakemt.corpus.stored import read_batches
 from snakemt.files import read_json, write_json, written_aside
 from snakemt.layout import Results
 from snakemt.shards.sentences import Sentences
-from snakemt.shards.store import INDEX_FILE, ROW, SIDES, Shard, too_long
-from snakemt.vocab.vocabulary import Vocabulary
+from snakemt.shards.store import INDEX_FILE, ROW, Shard, too_long
+from snakemt.vocab.spans import mask_pair
+from snakemt.vocab.vocabulary import Vocabularies
 
 SHARD_CHARACTERS = 32_000_000
 
 log = logging.getLogger(__name__)
 
 
-def shard_corpus(results: Results, vocab: str, corpus: str, threads: int) -> None:
-    settings = Sharding.load(results.settings("shard"))
-    vocabulary = Vocabulary(results.vocab(vocab))
-    token_type = np.min_scalar_type(len(vocabulary) - 1)
-    count = read_json(results.stats(corpus))["characters"] // SHARD_CHARACTERS + 1
+def shard_corpus(results: Results, vocab: str, corpus: str, pair: str, threads: int) -> None:
+    settings = Sharding.load(results.settings("shard", vocab, corpus, pair))
+    vocabularies = Vocabularies.load(results.vocab(vocab))
+    token_type = np.min_scalar_type(max(map(len, vocabularies.sides.values())) - 1)
+    count = (
+        sum(read_json(results.stats(corpus))["pairs"][pair]["characters"]) // SHARD_CHARACTERS + 1
+    )
     max_tokens = settings.shard.max_tokens
     pairs = over_long = 0
-    with written_aside(results.shards(vocab, corpus)) as folder:
+    with written_aside(results.shards(vocab, corpus, pair)) as folder:
         folder.mkdir()
         shards = [Shard(folder, number) for number in range(count)]
         # Every pair is dealt to a random shard, and then each shard is shuffled on its own.
-        for batch in read_batches(results.kept(corpus)):
-            rows, sides = _encode(batch, settings, vocabulary, threads)
+        for batch in read_batches(results.kept(corpus), pair):
+            rows, sides = _encode(batch, settings, vocabularies, threads)
             homes = scramble(np.arange(pairs, pairs + len(rows)), settings.seed) % np.uint64(count)
             for shard in shards:
                 chosen = np.flatnonzero(homes == shard.number)
@@ -54,14 +58,17 @@ def shard_corpus(results: Results, vocab: str, corpus: str, threads: int) -> Non
 
 
 def _encode(
-    batch: pa.RecordBatch, settings: Sharding, vocabulary: Vocabulary, threads: int
+    batch: pa.RecordBatch, settings: Sharding, vocabularies: Vocabularies, threads: int
 ) -> tuple[np.ndarray, list[Sentences]]:
     rows, sides = np.empty(len(batch), ROW), []
     rows["line"] = batch["line"].to_numpy()
-    for side, language in zip(SIDES, settings.sides, strict=True):
-        texts = batch[language].to_pylist()
-        sides.append(Sentences.of(vocabulary.encode(texts, threads)))
-        rows[f"{side}_key"], rows[f"{side}_length"] = sentence_keys(texts), sides[-1].lengths
+    texts = [batch[language].to_pylist() for language in settings.sides]
+    slots = vocabularies.slots
+    masked = [mask_pair(source, target, slots) for source, target in zip(*texts, strict=True)]
+    for at, side in enumerate(SIDES):
+        vocabulary = vocabularies.source if at == settings.reversed else vocabularies.target
+        sides.append(Sentences.of(vocabulary.encode([pair[at] for pair in masked], threads)))
+        rows[f"{side}_key"], rows[f"{side}_length"] = sentence_keys(texts[at]), sides[-1].lengths
     return rows, sides
 
 

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from snakemt.config.presets import PRESETS, Architecture, DropoutRates
-from snakemt.config.schema import Model
+from snakemt.config.model_keys import Model
+from snakemt.config.presets import PRESETS, Architecture, DropoutRates, Tables
 from snakemt.config.values import Span
+from snakemt.model.description import Description
 from snakemt.shards.mix import Mix
 from snakemt.shards.stream import BatchSize
 from snakemt.training.recipe import Recipe
@@ -32,13 +33,15 @@ LADDER = [
 CPU_RUNGS = 3  # without a limit in minutes, a larger model would run for weeks
 OPEN_ENDED_EPOCHS = 20  # what a run without a budget is sized for
 VALIDATION_SHARE = 0.05
+FINE_TUNING_RATE = 0.25  # of a new model's
 
 
 @dataclass(frozen=True)
 class Situation:
     model: Model
     mix: Mix
-    vocab_size: int
+    tables: Tables
+    parent: Description | None
     on_gpu: bool
     validation_cost: float  # in target tokens of training
     tokens_per_second: Callable[[Architecture], float]  # measured; asked only for minutes
@@ -47,7 +50,12 @@ class Situation:
 def choose_recipe(situation: Situation) -> Recipe:
     train, mix = situation.model.train, situation.mix
     reasons: list[str] = []
-    shape = situation.model.named_architecture or _size(situation, reasons)
+    parent = situation.parent
+    shape = (
+        parent.architecture
+        if parent
+        else situation.model.named_architecture or _size(situation, reasons)
+    )
     tokens = trained_tokens(situation, shape)
     batch = _batch(situation, tokens, reasons)
     steps = tokens / batch.tokens
@@ -56,6 +64,9 @@ def choose_recipe(situation: Situation) -> Recipe:
     rate = (0.007 if muon else 0.002) * (128 / shape.width) ** 0.75
     # Large batches bear a higher rate, and long runs want a lower one.
     rate *= min(batch.tokens / 1024, 8) ** 0.25 * min(3000 / steps, 1) ** 0.15
+    if parent and {mixed.part.direction for mixed in mix.parts} <= {*parent.directions}:
+        rate *= FINE_TUNING_RATE
+        reasons.append("A low rate, as the parent knows these languages and has only to adapt.")
     warmup = 4000 if train.schedule == "inverse_sqrt" else 40 if muon else 400
     warmup = max(min(max(warmup, min(int(steps / 100), 1000)), int(steps / 10)), 1)
     dropout, rising = _dropout(situation, shape, reasons)
@@ -81,17 +92,18 @@ def trained_tokens(situation: Situation, shape: Architecture) -> float:
         return budget.amount * situation.mix.epoch_tokens
     if budget.unit == "minutes":
         return budget.amount * 60 * situation.tokens_per_second(shape)
-    batch = _given_batch(situation) or BatchSize(usual_batch_tokens(situation.on_gpu))
+    batch = _given_batch(situation) or BatchSize(usual_batch_tokens(situation.mix))
     return budget.amount * min(batch.tokens, situation.mix.epoch_tokens)
 
 
-def usual_batch_tokens(on_gpu: bool) -> int:
-    return 8000 if on_gpu else 2000
+def usual_batch_tokens(mix: Mix) -> int:
+    """For a budget in steps. It follows the data, so that every machine trains the same model."""
+    return 2000 if mix.epoch_tokens < 1e7 else 8000 if mix.epoch_tokens < 2e8 else 32_000
 
 
 def _size(situation: Situation, reasons: list[str]) -> Architecture:
     overrides, budget = situation.model.architecture, situation.model.train.budget
-    data = sum(corpus.target_tokens for corpus in situation.mix.corpora)
+    data = situation.mix.own_tokens
     timed = budget is not None and budget.unit == "minutes"
     shape, why = overrides.applied_to(LADDER[0].architecture), "it is the largest on offer"
     for number, rung in enumerate(LADDER[1:], 1):
@@ -125,7 +137,7 @@ def _batch(situation: Situation, tokens: float, why: list[str]) -> BatchSize:
     if given := _given_batch(situation):
         return given
     if situation.model.train.steps:
-        return BatchSize(usual_batch_tokens(situation.on_gpu))
+        return BatchSize(usual_batch_tokens(situation.mix))
     # Short runs need many small updates. Sizes stay just under a multiple of the padding unit.
     size = 1000 * 2 ** min(max(round(math.log2(tokens / 2e6) / 2), 0), 5)
     if tokens < 200 * size:
@@ -138,8 +150,8 @@ def _dropout(
     situation: Situation, shape: Architecture, reasons: list[str]
 ) -> tuple[DropoutRates, list[str]]:
     given = situation.model.architecture
-    data = sum(corpus.target_tokens for corpus in situation.mix.corpora)
-    per_token = shape.parameters(situation.vocab_size) / data
+    data = situation.mix.own_tokens
+    per_token = situation.tables.parameters(shape) / data
     automatic = round(min(max(0.12 + 0.12 * math.log10(per_token), 0.05), 0.3), 2)
     residual = automatic if given.dropout is None else given.dropout
     rising = []

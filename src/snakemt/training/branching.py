@@ -13,7 +13,7 @@ from snakemt.training.schedule import Moment, Schedule
 
 
 @dataclass(frozen=True)
-class Parent:
+class Earlier:
     run: Run
     checkpoint: Checkpoint
 
@@ -30,20 +30,20 @@ class Parent:
         link_tree(self.run.checkpoints, child.checkpoints, only=names)
 
 
-def find_parent(job: TrainingJob, recipe: Recipe) -> Parent | None:
+def find_earlier(job: TrainingJob, recipe: Recipe) -> Earlier | None:
     """The furthest checkpoint that had the full rate under its own budget and under this one."""
     schedule = Schedule(job.train.schedule, recipe.warmup_steps, job.train.budget)
     candidates = [
-        Parent(run, checkpoint)
+        Earlier(run, checkpoint)
         for run in filter(job.run.same_but_for_budget, job.run.others())
         if Plan.load(run.plan).recipe.architecture == recipe.architecture
         for checkpoint in Checkpoints(run.checkpoints).newest_first()
         if checkpoint.step and checkpoint.state and not checkpoint.state["schedule"]["has_decayed"]
     ]
-    for parent in sorted(candidates, key=lambda parent: -parent.moment.step):
-        then = parent.moment
+    for earlier in sorted(candidates, key=lambda earlier: -earlier.moment.step):
+        then = earlier.moment
         before = Moment(then.step - 1, then.epoch * (1 - 1 / then.step), then.seconds)
         undecayed = schedule.decay(before) == 1 and not schedule.finished(before)
-        if undecayed and parent.checkpoint.intact:
-            return parent
+        if undecayed and earlier.checkpoint.intact:
+            return earlier
     return None

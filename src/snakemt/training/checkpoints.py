@@ -7,14 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor
 
 from snakemt.errors import UserError
 from snakemt.files import discard, read_json, remove, write_json, written_aside
 from snakemt.hashing import file_digest, value_digest
 from snakemt.model.description import WEIGHTS_FILE, check_version
+from snakemt.model.weights import save_tensors
 
 FORMAT_VERSION = 1
 OPTIMISER_FILE, STATE_FILE = "optimiser.safetensors", "state.json"
@@ -111,12 +111,3 @@ class Checkpoints:
         for checkpoint in self.newest_first():
             if checkpoint.step > step:
                 discard(checkpoint.folder)
-
-
-def save_tensors(tensors: dict[str, Tensor], path: Path) -> None:
-    try:
-        save_file(tensors, path)
-    except SafetensorError as error:
-        raise OSError(str(error)) from None
-    # safetensors makes files that only their owner can read.
-    path.chmod(path.parent.stat().st_mode & 0o666)

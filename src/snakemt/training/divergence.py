@@ -29,9 +29,9 @@ class Health:
             return
         self.skipped_in_a_row = 0
         # Small batches are noisy, so they move the mean less.
-        kept = _SMOOTHING ** min(outcome.target_tokens / 500, 1)
+        kept = _SMOOTHING ** min(outcome.scored_tokens / 500, 1)
         self.smoothed_loss = kept * self.smoothed_loss + outcome.cross_entropy
-        self.smoothed_tokens = kept * self.smoothed_tokens + outcome.target_tokens
+        self.smoothed_tokens = kept * self.smoothed_tokens + outcome.scored_tokens
         self.lowest = self._loss if self.lowest is None else min(self.lowest, self._loss)
 
     @property

@@ -1,23 +1,35 @@
-"""Choosing a run's final weights and writing its model folder."""
+"""Taking a run to its end: choosing its final weights and writing its model folder."""
 
 import logging
-import shutil
+from dataclasses import replace
 from typing import Any
 
+import torch
 from torch import Tensor
 
+from snakemt.allocator import peak_resident_mb
 from snakemt.files import write_json, written_aside
 from snakemt.model.description import WEIGHTS_FILE
+from snakemt.model.weights import save_tensors
 from snakemt.terminal import SHOWN
-from snakemt.training.checkpoints import save_tensors
 from snakemt.training.history import merit
+from snakemt.training.job import TrainingJob
+from snakemt.training.plan import Plan
+from snakemt.training.team import ALONE, Team
 from snakemt.training.trainer import Trainer
-from snakemt.vocab.vocabulary import VOCAB_FILE
+from snakemt.training.trial import try_worst_case
 
 log = logging.getLogger(__name__)
 
 
-def finish(trainer: Trainer) -> None:
+def train_to_the_end(job: TrainingJob, device: torch.device, team: Team = ALONE) -> None:
+    trainer = Trainer(job, Plan.load(job.run.plan).recipe, device, team)
+    try_worst_case(trainer)
+    trainer.train()
+    _finish(trainer)
+
+
+def _finish(trainer: Trainer) -> None:
     """The final model is the best on validation of the last, the best and an average."""
     job, history, end = trainer.job, trainer.history, trainer.now
     metric = job.train.metric if job.train.metric in history.at(end.step) else "cross_entropy"
@@ -35,17 +47,27 @@ def finish(trainer: Trainer) -> None:
         candidates["average"] = {"steps": averaged} | {k: scores[k] for k in scores if k != "sets"}
     chosen = max(candidates, key=lambda name: merit(metric, candidates[name]))
 
+    trainer.read_clock()
+    if not trainer.team.leads:
+        return
+
+    weights = _mean_weights(trainer, candidates[chosen]["steps"])
+    trainer.learner.optimiser.load_weights(weights)
+    penalty = trainer.validator.best_length_penalty(trainer.engine)
     with written_aside(job.run.final) as folder:
         folder.mkdir()
-        save_tensors(_mean_weights(trainer, candidates[chosen]["steps"]), folder / WEIGHTS_FILE)
-        shutil.copyfile(job.vocabulary.path, folder / VOCAB_FILE)
-        trainer.description.save(folder)
+        save_tensors(weights, folder / WEIGHTS_FILE, job.vocabularies.digest)
+        job.vocabularies.save(folder)
+        replace(trainer.description, length_penalty=penalty).save(folder)
     summary = {
         "chosen": chosen,
         "metric": metric,
         "candidates": candidates,
+        "length_penalty": penalty,
+        "fine_tuned": bool(job.parent),
         "steps": end.step,
         "seconds": round(trainer.now.seconds, 1),
+        "memory_mb": peak_resident_mb(),
         "epochs": trainer.stream.epochs(),
         "target_tokens": trainer.reporter.target_tokens,
         "skipped_steps": trainer.health.skipped,
@@ -61,7 +83,7 @@ def _mean_weights(trainer: Trainer, steps: list[int]) -> dict[str, Tensor]:
     total = {
         name: part.clone() for name, part in trainer.checkpoints.at(steps[0]).weights().items()
     }
-    for step in steps[1:]:
+    for count, step in enumerate(steps[1:], 2):
         for name, part in trainer.checkpoints.at(step).weights().items():
-            total[name] += part
-    return {name: part.div_(len(steps)) for name, part in total.items()}
+            total[name].lerp_(part, 1 / count)  # unlike a sum, leaves frozen rows as they are
+    return total

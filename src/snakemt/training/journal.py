@@ -7,20 +7,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from snakemt.files import read_lines, remove, write_lines
+from snakemt.files import remove, write_lines
 
 Row = dict[str, Any]
-
-
-def read_rows(path: Path) -> list[Row]:
-    return [json.loads(line) for line in read_lines(path)]
 
 
 class Journal:
     """Writes the run's own file, and live copies where users look for the model."""
 
     def __init__(self, own: Path, public: Path, tensorboard: bool) -> None:
-        self._paths, self._events = (own, public), public.parent / "tensorboard"
+        self._paths: tuple[Path, ...] = own, public
+        self._events = public.parent / "tensorboard"
         self._wants_events = tensorboard
         self._writer: Any = None
         self.rows = 0
@@ -66,6 +63,19 @@ class Journal:
         for tag, value in _numbers(row["event"], row):
             event.summary.value.add(tag=tag, simple_value=value)
         self._writer.add_event(event)
+
+
+class NoJournal(Journal):
+    """For the processes of a team that do not lead it."""
+
+    def __init__(self) -> None:
+        self._paths, self._writer, self.rows = (), None, 0
+
+    def rewind(self, rows: int | None = None) -> None:
+        pass
+
+    def sync(self) -> None:
+        pass
 
 
 def _numbers(prefix: str, values: Row) -> Iterator[tuple[str, float]]:

@@ -6,11 +6,9 @@ import torch
 from torch import Tensor
 
 from snakemt.config.presets import NO_DROPOUT, DropoutRates
-from snakemt.model.packing import pack
-from snakemt.model.transformer import Transformer
-from snakemt.shards.sentences import Pairs
+from snakemt.model.network import Network, Prepared
 
-CHUNK_LOGITS = {"cpu": 2**22, "cuda": 2**28}
+CHUNK_LOGITS = {"cpu": 2**22, "mps": 2**24, "cuda": 2**28}
 
 
 def chunk_tokens(vocab_size: int, device: torch.device) -> int:
@@ -19,16 +17,15 @@ def chunk_tokens(vocab_size: int, device: torch.device) -> int:
 
 
 def forward_pass(
-    model: Transformer, pairs: Pairs, rates: DropoutRates = NO_DROPOUT, smoothing: float = 0.0
+    model: Network, batch: Prepared, rates: DropoutRates = NO_DROPOUT, smoothing: float = 0.0
 ) -> Tensor:
     """[cross-entropy, correct tokens], summed over the batch.
 
     The cross-entropy's value is unsmoothed, so that runs compare; its gradient is smoothed.
     """
-    source, target = pack([pairs.source, pairs.target], model.embedding.device)
-    states = model.decode(model.encode(source, rates), source, target, rates)
+    states, table = model.states(batch, rates), model.output_table
     return _Loss.apply(
-        states, model.embedding, target.tokens, target.real_tokens, smoothing, states.requires_grad
+        states, table, batch.labels, batch.real_tokens, smoothing, states.requires_grad
     )
 
 
@@ -54,7 +51,12 @@ class _Loss(torch.autograd.Function):
             counted = max(real - start, 0)
             probabilities = (chunk @ embedding.T).softmax(-1)
             right = probabilities[wanted].float()
-            totals[0] -= right[:counted].clamp(min=1e-30).log().sum()
+            totals[0] -= (
+                right[:counted]
+                .clamp(min=6e-8 if chunk.dtype == torch.float16 else 1e-30)
+                .log()
+                .sum()
+            )
             totals[1] += (right[:counted] >= _row_maxima(probabilities[:counted])).sum()
             if learning:
                 errors = probabilities.index_put_(wanted, (right - 1 + smoothing).to(chunk.dtype))

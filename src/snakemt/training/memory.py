@@ -9,29 +9,31 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from snakemt.config.presets import Architecture
+from snakemt.config.presets import Architecture, Tables
 from snakemt.model.device import too_little_memory
 from snakemt.model.packing import grid_columns
 from snakemt.shards.sentences import Pairs
 
 RESERVED_BYTES = 10**9  # the libraries, a window of data, the loss, a validation batch
 HEADROOM = 2.0  # for gradients in flight and a fragmented heap
-FASTEST_TOKENS = {"cpu": 4096, "cuda": 65_536}  # no gain beyond these
+FASTEST_TOKENS = {"cpu": 4096, "mps": 16_384, "cuda": 65_536}  # no gain beyond these
 
 
 def micro_batch_tokens(
     shape: Architecture,
-    vocab_size: int,
+    tables: Tables,
     longest: int,
     device: torch.device,
     dtype: torch.dtype,
     limit: int,
 ) -> int:
     # fp32 weights, gradients and two moments, then the working weights and their gradients.
-    fixed = RESERVED_BYTES + shape.parameters(vocab_size) * (16 + 2 * dtype.itemsize)
+    fixed = RESERVED_BYTES + tables.parameters(shape) * (16 + 2 * dtype.itemsize)
     attention = 2 * shape.heads * grid_columns(longest)
     encoder = shape.encoder_layers * (13 * shape.width + 2 * shape.feed_forward + attention)
     decoder = shape.decoder_layers * (21 * shape.width + 2 * shape.feed_forward + 2 * attention)
+    if shape.cell:  # gates and states, then the source's copies for attention in fp32
+        decoder += 16 * shape.width * (2 + longest // 4 * (shape.attention == "additive"))
     per_token = HEADROOM * dtype.itemsize * (encoder + decoder)
     fitting = int((limit - fixed) / per_token)
     if fitting < longest:
@@ -46,8 +48,8 @@ def micro_batches(batch: Pairs, tokens: int) -> Iterator[Pairs]:
     """Parts of about equal size, each of sentences of like length."""
     lengths = batch.longer_side
     count = -(-int(lengths.sum()) // tokens)
-    if count == 1:
-        yield batch
+    if count <= 1:
+        yield from [batch] * count
         return
     order = np.argsort(-lengths, kind="stable")
     ends = lengths[order].cumsum()

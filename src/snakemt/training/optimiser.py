@@ -1,9 +1,12 @@
 """Muon for the hidden matrices and AdamW for the rest, on fp32 master weights."""
 
+import math
 from itertools import groupby
 
 import torch
 from torch import Tensor, nn
+
+from snakemt.training.scaling import LossScaler
 
 MUON_MOMENTUM = 0.95
 ADAM_BETAS = (0.9, 0.98)
@@ -17,16 +20,24 @@ class Optimiser:
     """Owns a model's weights. The model is left with views of a copy in `dtype`."""
 
     def __init__(
-        self, model: nn.Module, dtype: torch.dtype, kind: str, weight_decay: float, clip_norm: float
+        self,
+        model: nn.Module,
+        dtype: torch.dtype,
+        kind: str,
+        weight_decay: float,
+        clip_norm: float,
+        frozen: dict[str, Tensor] | None = None,
     ) -> None:
+        """`frozen` has, by parameter, the rows that must never change."""
+        self.scaler = LossScaler()
         self._weight_decay, self._clip_norm = weight_decay, clip_norm
         self._adam_factor = ADAM_RATE_BESIDE_MUON if kind == "muon" else 1.0
         named = sorted(model.named_parameters(), key=lambda item: _family(*item))
         self._parameters = dict(named)
         self.master = torch.cat([parameter.detach().flatten() for _, parameter in named])
         self._working = self.master.to(dtype)
-        self._gradient = torch.zeros_like(self.master)
-        self._gradients = list(self.by_name(self._gradient).values())
+        self.gradient = torch.zeros_like(self.master)
+        self._gradients = list(self.by_name(self.gradient).values())
         self._has_gradient = False
         self._momentum = torch.zeros_like(self.master)
         self._stacks = _stacks(named)
@@ -38,6 +49,11 @@ class Optimiser:
         self._updates = 0
         for name, view in self.by_name(self._working).items():
             self._parameters[name].data = view
+        self._frozen = [
+            (table, rows.to(table.device), table[rows])
+            for name, rows in (frozen or {}).items()
+            for table in (self.by_name(self.master)[name], self._parameters[name].data)
+        ]
 
     def by_name(self, flat: Tensor) -> dict[str, Tensor]:
         """Views of a flat tensor, named and shaped as the model's parameters."""
@@ -58,14 +74,17 @@ class Optimiser:
         for parameter in self._parameters.values():
             parameter.grad = None
 
-    def step(self, rate: float) -> bool:
+    def gradient_norm(self) -> Tensor:
+        return torch.stack([part @ part for part in self.gradient.split(2**30)]).sum().sqrt()
+
+    def step(self, rate: float, norm: float) -> bool:
         """Update the weights. Returns False, with nothing changed, on a non-finite gradient."""
-        self._has_gradient = False
-        norm = torch.dot(self._gradient, self._gradient).sqrt()
-        if not norm.isfinite():
+        self._has_gradient, scale = False, self.scaler.scale
+        self.scaler.observe(math.isfinite(norm))
+        if not math.isfinite(norm):
             return False
-        if 0 < self._clip_norm < norm:
-            self._gradient.mul_(self._clip_norm / norm)
+        if (divisor := max(scale, norm / self._clip_norm if self._clip_norm else 0)) != 1:
+            self.gradient.div_(divisor)
         self._updates += 1
         for span, (_, shape) in self._stacks:
             weights = self.master[span]
@@ -76,6 +95,8 @@ class Optimiser:
             else:
                 self._muon(span, shape, rate)
             self._working[span] = weights
+        for table, rows, values in self._frozen:
+            table.index_copy_(0, rows, values)
         return True
 
     def state_dict(self) -> dict[str, Tensor]:
@@ -83,6 +104,7 @@ class Optimiser:
             "momentum": self._momentum,
             "variance": torch.cat(list(self._variances.values())),
             "updates": torch.tensor(self._updates),
+            "loss_scale": torch.tensor([self.scaler.scale, self.scaler.good_steps]),
         }
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
@@ -92,6 +114,7 @@ class Optimiser:
         for variance, part in zip(variances, parts, strict=True):
             variance.copy_(part)
         self._updates = int(state["updates"])
+        self.scaler.restore(float(state["loss_scale"][0]), int(state["loss_scale"][1]))
 
     def load_weights(self, weights: dict[str, Tensor]) -> None:
         for name, view in self.by_name(self.master).items():
@@ -100,7 +123,7 @@ class Optimiser:
 
     def _adam(self, span: slice, rate: float) -> None:
         first, second = ADAM_BETAS
-        gradient, variance = self._gradient[span], self._variances[span.start]
+        gradient, variance = self.gradient[span], self._variances[span.start]
         momentum = self._momentum[span].lerp_(gradient, 1 - first)
         variance.mul_(second).addcmul_(gradient, gradient, value=1 - second)
         correction = (1 - second**self._updates) ** 0.5
@@ -109,11 +132,13 @@ class Optimiser:
         self.master[span].addcdiv_(momentum, spread, value=-size)
 
     def _muon(self, span: slice, shape: tuple[int, ...], rate: float) -> None:
-        gradient = self._gradient[span]
+        gradient = self.gradient[span]
         momentum = self._momentum[span].lerp_(gradient, 1 - MUON_MOMENTUM)
         ahead = gradient.lerp_(momentum, MUON_MOMENTUM).view(-1, *shape)
         ahead /= ahead.norm(dim=(1, 2), keepdim=True).add_(1e-20)
-        gradient.copy_(_orthogonalise(ahead.to(self._working.dtype)).flatten())
+        # fp16 has too little range for this.
+        dtype = torch.bfloat16 if self._working.dtype == torch.bfloat16 else torch.float32
+        gradient.copy_(_orthogonalise(ahead.to(dtype)).flatten())
         # Scaled to the size of an AdamW update, so that one rate serves both.
         self.master[span].add_(gradient, alpha=-rate * 0.2 * max(shape) ** 0.5)
 

@@ -5,20 +5,23 @@ from dataclasses import asdict, dataclass
 from datetime import timedelta
 from pathlib import Path
 
+from snakemt.config.directions import listed
 from snakemt.files import read_json, write_json
-from snakemt.shards.mix import MixedCorpus
+from snakemt.shards.mix import MixedPart
 from snakemt.training.job import TrainingJob
 from snakemt.training.recipe import Recipe
 from snakemt.training.schedule import Moment
 
 FEW_PAIRS, FEW_STEPS, FEW_TOKENS = 5000, 200, 300_000
 MANY_REPEATS = 20
+ROLES = {"real": "", "back": "back-translated", "forward": "distilled", "replay": "replayed"}
 
 
 @dataclass(frozen=True)
 class Measurement:
     device: str
     precision: str
+    ranks: int
     micro_tokens: int
     parts_per_step: int
     seconds_per_step: float  # with its share of validation
@@ -56,11 +59,18 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
     if steps:
         about = "" if train.steps or (exact and train.epochs and not plan.start.step) else "about "
         budget += "" if train.steps else f", {about}{steps:,} steps"
-    parameters = recipe.architecture.parameters(len(job.vocabulary))
+    parameters = job.tables.parameters(recipe.architecture)
+    directions = list(dict.fromkeys(part.direction for part in job.parts))
+    sizes = [f"{len(side):,} {name}" for name, side in job.vocabularies.sides.items()]
+    waiting = job.parent and not job.parent.folder
     facts = [
-        *(("Corpus", _corpus(corpus, mix.pairs, epochs)) for corpus in mix.corpora),
+        *(
+            ("Corpus", _corpus(mixed, mix.pairs, epochs, len(directions) > 1))
+            for mixed in mix.parts
+        ),
+        *([("Parent", str(job.settings.model.parent))] if job.parent else []),
         ("Model", f"{recipe.architecture}; {parameters:,} parameters"),
-        ("Vocabulary", f"{len(job.vocabulary):,} pieces"),
+        ("Vocabulary", " ".join([f"{' and '.join(sizes)} pieces.", *job.vocab_facts.notes])),
         ("Batch", f"{batch} per update{_made_up_of(plan)}"),
         ("Epoch", f"{'' if exact else 'about '}{per_epoch:,} steps per epoch, {mix.pairs:,} pairs"),
         ("Budget", budget),
@@ -73,10 +83,15 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
         ("Validation", f"every {recipe.validate_every} on {', '.join(job.valid)}"),
         *_measured(plan, steps, per_epoch),
         *(("Auto", reason) for reason in recipe.reasons),
-        ("Run", f"{job.run.folder}{plan.origin and '. '}{plan.origin}"),
+        (
+            "Run",
+            "named once its parent is trained"
+            if waiting
+            else f"{job.run.folder}{plan.origin and '. '}{plan.origin}",
+        ),
         *(("Warning", warning) for warning in _warnings(job, plan, steps, epochs)),
     ]
-    title = f"Plan for model {job.name} ({job.settings.source} to {job.settings.target})"
+    title = f"Plan for model {job.name} ({listed(directions)})"
     return "\n".join([title, *(f"  {label:<11}{text}" for label, text in facts)]) + "\n"
 
 
@@ -91,18 +106,20 @@ def planned_steps(job: TrainingJob, plan: Plan) -> int | None:
     return train.steps
 
 
-def _repeats(corpus: MixedCorpus, epoch_pairs: int) -> float:
+def _repeats(corpus: MixedPart, epoch_pairs: int) -> float:
     """Passes over the corpus in one epoch of the model."""
     return corpus.share * epoch_pairs / corpus.pairs if corpus.pairs else 0
 
 
-def _corpus(corpus: MixedCorpus, epoch_pairs: int, epochs: float | None) -> str:
-    repeats = _repeats(corpus, epoch_pairs)
+def _corpus(corpus: MixedPart, epoch_pairs: int, epochs: float | None, directed: bool) -> str:
+    repeats, part = _repeats(corpus, epoch_pairs), corpus.part
     read = f"{repeats * epochs:,.2f} epochs" if epochs else f"{repeats:,.2f} passes per epoch"
     left_out = ", ".join(f"{count:,} {rule}" for rule, count in corpus.left_out.items() if count)
+    name = part.corpus + f" {part.direction}" * directed
+    name += ROLES[part.role] and f" ({ROLES[part.role]})"
     return (
-        f"{corpus.name}: {corpus.pairs:,} pairs, {corpus.source_tokens:,} source and "
-        f"{corpus.target_tokens:,} target tokens; share {corpus.share:.1%}, {read}"
+        f"{name}: {corpus.pairs:,} pairs, {corpus.source_tokens:,} source and "
+        f"{corpus.target_tokens:,} target tokens; share {corpus.share:.2%}, {read}"
         + (f"; left out {left_out}" if left_out else "")
     )
 
@@ -111,7 +128,8 @@ def _made_up_of(plan: Plan) -> str:
     if not (measured := plan.measurement):
         return ""
     parts = measured.parts_per_step
-    return f": 1 device x {parts} micro-batch{'es, accumulated' * (parts > 1)}"
+    devices = f"{measured.ranks} device{'s' * (measured.ranks > 1)}"
+    return f": {devices} x {parts} micro-batch{'es, accumulated' * (parts > 1)}"
 
 
 def _measured(plan: Plan, steps: int | None, per_epoch: int) -> list[tuple[str, str]]:
@@ -128,13 +146,13 @@ def _measured(plan: Plan, steps: int | None, per_epoch: int) -> list[tuple[str, 
 
 def _warnings(job: TrainingJob, plan: Plan, steps: int | None, epochs: float | None) -> list[str]:
     mix, warnings = job.mix, []
-    if mix.pairs < FEW_PAIRS:
+    if mix.pairs < FEW_PAIRS and not job.parent:
         warnings.append(
             f"The data is too small: {mix.pairs:,} pairs rarely teach more than a few phrases. "
             f"Expect usable translations from {4 * FEW_PAIRS:,} or more."
         )
     tokens = steps and steps * min(plan.recipe.batch.tokens, mix.epoch_tokens)
-    if steps and tokens and (steps < FEW_STEPS or tokens < FEW_TOKENS):
+    if steps and tokens and not job.parent and (steps < FEW_STEPS or tokens < FEW_TOKENS):
         warnings.append(
             f"The budget is too short to learn much: {steps:,} steps over {tokens:,} tokens, "
             f"where {FEW_STEPS} and {FEW_TOKENS:,} are the least. Raise it, or remove it."
@@ -146,7 +164,7 @@ def _warnings(job: TrainingJob, plan: Plan, steps: int | None, epochs: float | N
         if repeats > 2 and repeats * (epochs or 10) > MANY_REPEATS:
             times = f"{repeats * epochs:,.0f} times" if epochs else f"{repeats:,.0f} times an epoch"
             warnings.append(
-                f"Corpus {corpus.name} would be repeated {times}, and may be learned by heart. "
-                "Lower its weight, or the temperature."
+                f"Corpus {corpus.part.corpus} would be repeated {times}, and may be learned by "
+                "heart. Lower its weight, or the temperature."
             )
     return warnings

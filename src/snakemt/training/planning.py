@@ -8,14 +8,14 @@ from functools import cache
 import numpy as np
 import torch
 
+from snakemt.config.model_keys import ArchitectureOverrides
 from snakemt.config.presets import Architecture
-from snakemt.config.schema import ArchitectureOverrides
 from snakemt.files import remove
 from snakemt.hashing import value_digest
-from snakemt.model.device import describe, peak_memory_mb
-from snakemt.shards.mix import make_mix
+from snakemt.model.device import DTYPES, describe, peak_memory_mb
+from snakemt.shards.mixing import make_mix
 from snakemt.training.auto import Situation, choose_recipe
-from snakemt.training.branching import find_parent
+from snakemt.training.branching import find_earlier
 from snakemt.training.job import TrainingJob
 from snakemt.training.learner import Learner
 from snakemt.training.plan import Measurement, Plan
@@ -41,24 +41,24 @@ def settle_plan(job: TrainingJob, device: torch.device | None) -> Plan:
             return stored
     else:
         remove(run.plan)
-        weights, key = job.settings.model.corpora or {}, f"models.{job.name}"
-        make_mix(run.mix, job.shards, weights, job.train.temperature, protected, key)
+        data = job.settings.model, job.parts, job.shards, job.vocabularies
+        make_mix(run.mix, *data, protected, f"models.{job.name}")
 
-    on_gpu = device.type == "cuda" if device else job.train.gpus > 0
-    cost = Validator(job).cost(on_gpu)
+    on_gpu = device.type != "cpu" if device else job.train.gpus > 0
+    cost, parent = Validator(job).cost(), job.parent.description if job.parent else None
     situation = Situation(
-        job.settings.model, job.mix, len(job.vocabulary), on_gpu, cost, lambda _: 0
+        job.settings.model, job.mix, job.tables, parent, on_gpu, cost, lambda _: 0
     )
     recipe = choose_recipe(replace(situation, tokens_per_second=_speeds(job, situation, device)))
     plan = Plan(recipe, digest, _what_changed(run, recipe), Moment(), None)
     if device:
         plan = replace(plan, measurement=_measure(job, recipe, device, cost))
-    if device and (parent := find_parent(job, recipe)):
-        origin = f"Goes on from step {parent.moment.step} of {parent.run.folder.name}."
+    if device and (earlier := find_earlier(job, recipe)):
+        origin = f"Goes on from step {earlier.moment.step} of {earlier.run.folder.name}."
         # With no digest, a plan whose checkpoints failed to arrive is made again, mix and all.
-        plan = replace(plan, protected="", origin=origin, start=parent.moment)
+        plan = replace(plan, protected="", origin=origin, start=earlier.moment)
         plan.save(run.plan)
-        parent.hand_over_to(run)
+        earlier.hand_over_to(run)
     else:
         plan.save(run.plan)
     return plan
@@ -76,22 +76,30 @@ def _speeds(
             update={"preset": "tiny", "architecture": ArchitectureOverrides(), "train": train}
         )
         recipe = replace(choose_recipe(replace(situation, model=model)), architecture=shape)
-        return measure_speed(job, recipe, Learner(job, recipe, device)).tokens_per_second
+        learner, ranks = Learner(job, recipe, device), job.team_size(device.type)
+        return measure_speed(job, recipe, learner, _sharing(device, ranks)).tokens_per_second
 
     return tokens_per_second
+
+
+def _sharing(device: torch.device, ranks: int) -> int:
+    """Among how many the work is divided. Processes on a CPU only divide its cores."""
+    return ranks if device.type == "cuda" else 1
 
 
 def _measure(job: TrainingJob, recipe: Recipe, device: torch.device, cost: float) -> Measurement:
     trainer = Trainer(job, recipe, device)
     learner = trainer.learner
-    speed = measure_speed(job, recipe, learner)
-    try_worst_case(job, recipe, learner, trainer.engine)
+    ranks = job.team_size(device.type)
+    speed = measure_speed(job, recipe, learner, _sharing(device, ranks))
+    try_worst_case(trainer)
     every = recipe.validate_every
     steps = {"steps": 1, "epochs": recipe.batch.steps_per_epoch(job.mix)}
     interval = every.amount * steps.get(every.unit, 60 / speed.seconds_per_step)
     measurement = Measurement(
         device=describe(device),
-        precision="bf16" if learner.dtype == torch.bfloat16 else "fp32",
+        precision=next(name for name, dtype in DTYPES.items() if dtype == learner.dtype),
+        ranks=ranks,
         micro_tokens=learner.micro_tokens,
         parts_per_step=speed.parts_per_step,
         seconds_per_step=speed.seconds_per_step + cost / speed.tokens_per_second / interval,
@@ -99,6 +107,7 @@ def _measure(job: TrainingJob, recipe: Recipe, device: torch.device, cost: float
     )
     del trainer, learner
     gc.collect()
+    torch.cuda.empty_cache()
     return measurement
 
 

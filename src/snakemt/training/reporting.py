@@ -52,7 +52,7 @@ class Reporter:
             BarColumn(bar_width=None),
             TextColumn("{task.fields[state]}", markup=False),
             console=Console(stderr=True),
-            disable=not sys.stderr.isatty(),
+            disable=not (sys.stderr.isatty() and log.isEnabledFor(logging.INFO)),
             refresh_per_second=2,
             transient=True,
             expand=True,
@@ -74,7 +74,7 @@ class Reporter:
         new = {"seconds": seconds, "source": outcome.source_tokens, "target": outcome.target_tokens}
         if math.isfinite(outcome.cross_entropy):
             new |= {"loss": outcome.cross_entropy, "correct": outcome.correct}
-            new["scored"] = outcome.target_tokens
+            new["scored"] = outcome.scored_tokens
         self._sums = {k: self._sums.get(k, 0) + new.get(k, 0) for k in self._sums | new}
         self._sums["rate"] = rate
         if not self._bar.disable:

@@ -66,6 +66,11 @@ class Run:
         return self.folder / "summary.json"
 
     @property
+    def failure(self) -> Path:
+        """Where a process of a team leaves its error, for the one that launched it."""
+        return self.folder / "failure.txt"
+
+    @property
     def finished(self) -> bool:
         return self.summary.exists()
 
@@ -89,7 +94,7 @@ class Run:
                 continue
             if key == "generation":
                 changes.append("training was forced")
-            elif key == "vocabulary" or key.startswith("text of"):
+            elif key in ("vocabulary", "parent's weights") or key.startswith("text of"):
                 changes.append(f"the {key} changed")
             else:
                 before, after = (side.get(key, "unset") for side in (old, new))

@@ -1,16 +1,24 @@
-"""Putting off Ctrl-C and SIGTERM until the run can be saved."""
+"""Reasons to stop, put off until the run can be saved: signals, and a cluster's time limit."""
 
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from snakemt.lifetime import time_to_stop
 
 
 class StopRequest:
     def __init__(self) -> None:
-        self.made = False
-        self._at_once = False
+        self._signalled = self._at_once = False
+        self._deadline = float("inf")
+
+    @property
+    def made(self) -> bool:
+        return self._signalled or time.monotonic() > self._deadline
 
     def __enter__(self) -> "StopRequest":
+        self._deadline = time_to_stop()
         self._before = {
             number: signal.signal(number, self._receive)
             for number in (signal.SIGINT, signal.SIGTERM)
@@ -33,7 +41,7 @@ class StopRequest:
             self._at_once = False
 
     def _receive(self, *_: object) -> None:
-        self.made = True
+        self._signalled = True
         if self._at_once:
             self._at_once = False
             raise KeyboardInterrupt

@@ -2,8 +2,9 @@
 
 import logging
 import shutil
+from dataclasses import replace
 
-from snakemt.files import write_text, written_aside
+from snakemt.files import discard, write_text, written_aside
 from snakemt.terminal import SHOWN
 from snakemt.training.job import TrainingJob
 from snakemt.training.journal import Journal
@@ -13,9 +14,13 @@ log = logging.getLogger(__name__)
 
 
 def plan_model(job: TrainingJob, measure: bool) -> None:
+    job = replace(job, planning=True)
     with job.run.locked(job.identity):
         text = describe_plan(job, _plan(job, measure))
-    write_text(job.results.run_pointer(job.name, "planned"), job.run.folder.name)
+    if job.parent and not job.parent.folder:
+        discard(job.run.folder)  # its real run is named after weights that do not exist yet
+    else:
+        write_text(job.results.run_pointer(job.name, "planned"), job.run.folder.name)
     write_text(job.results.plan(job.name), text)
     log.info(text)
 
@@ -38,22 +43,24 @@ def _plan(job: TrainingJob, measure: bool) -> Plan:
     from snakemt.model.device import choose_device
     from snakemt.training.planning import settle_plan
 
-    return settle_plan(job, choose_device(job.gpus) if measure else None)
+    return settle_plan(job, choose_device(job.gpus, job.train.device) if measure else None)
 
 
 def _train(job: TrainingJob) -> None:
     from snakemt.model.device import choose_device
-    from snakemt.training.finishing import finish
-    from snakemt.training.trainer import Trainer
-    from snakemt.training.trial import try_worst_case
+    from snakemt.training.finishing import train_to_the_end
+    from snakemt.training.launching import launch_team
 
-    plan = _plan(job, measure=True)
-    write_text(job.run.plan_text, text := describe_plan(job, plan))
+    device = choose_device(job.gpus, job.train.device)
+    if job.gpus and device.type == "cpu":
+        log.info(f"{job.name}: no GPU was found, so it trains on the CPU.", extra=SHOWN)
+    write_text(job.results.run_pointer(job.name, "planned"), job.run.folder.name)
+    write_text(job.run.plan_text, text := describe_plan(job, _plan(job, measure=True)))
     log.info(text, extra=SHOWN)
-    trainer = Trainer(job, plan.recipe, choose_device(job.gpus))
-    try_worst_case(job, plan.recipe, trainer.learner, trainer.engine)
-    trainer.train()
-    finish(trainer)
+    if (size := job.team_size(device.type)) > 1:
+        launch_team(job, size, device.type == "cuda")
+    else:
+        train_to_the_end(job, device)
 
 
 def _publish(job: TrainingJob) -> None:

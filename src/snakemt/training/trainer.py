@@ -2,24 +2,28 @@
 
 import logging
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, astuple
+from functools import partial
 
 import torch
 
 from snakemt.decoding.engine import Engine
+from snakemt.decoding.torch_searcher import TorchSearcher
 from snakemt.errors import UserError
-from snakemt.model.weights import with_weights
 from snakemt.terminal import SHOWN
 from snakemt.training.checkpoints import Checkpoint, Checkpoints
 from snakemt.training.divergence import MAX_RECOVERIES, Health
+from snakemt.training.feed import Feed
 from snakemt.training.history import History
 from snakemt.training.job import TrainingJob
-from snakemt.training.journal import Journal
+from snakemt.training.journal import Journal, NoJournal
 from snakemt.training.learner import Learner
 from snakemt.training.recipe import Recipe
 from snakemt.training.reporting import Reporter
 from snakemt.training.schedule import Moment, Schedule, is_due
 from snakemt.training.signals import StopRequest
+from snakemt.training.team import ALONE, Team
 from snakemt.training.validation import Validator
 
 OPEN_ENDED_PATIENCE = 3
@@ -28,19 +32,24 @@ log = logging.getLogger(__name__)
 
 
 class Trainer:
-    def __init__(self, job: TrainingJob, recipe: Recipe, device: torch.device) -> None:
-        self.job, self.recipe, train = job, recipe, job.train
-        self.learner = Learner(job, recipe, device)
-        self.stream = job.stream(recipe)
+    """Every process of a team runs this loop, on one clock, and so takes the same turns."""
+
+    def __init__(
+        self, job: TrainingJob, recipe: Recipe, device: torch.device, team: Team = ALONE
+    ) -> None:
+        self.job, self.recipe, self.team, train = job, recipe, team, job.train
+        self.learner = Learner(job, recipe, device, team)
+        self.stream = job.stream(recipe.batch)
+        self._feed = Feed(self.stream, self.learner)
         self.schedule = Schedule(train.schedule, recipe.warmup_steps, train.budget)
         self.validator = Validator(job)
         self.description = job.description(recipe)
-        self.engine = Engine(
-            with_weights(self.description, self.learner.weights), job.vocabulary, self.description
-        )
+        self.searcher = TorchSearcher([self.learner.model], job.vocabularies.target.of_words)
+        self.engine = Engine(self.searcher, job.vocabularies, self.description)
         self.checkpoints = Checkpoints(job.run.checkpoints)
         self.history, self.health = History(), Health()
-        self._journal = Journal(job.run.metrics, job.results.metrics(job.name), train.tensorboard)
+        files = job.run.metrics, job.results.metrics(job.name)
+        self._journal = Journal(*files, train.tensorboard) if team.leads else NoJournal()
         self.reporter = Reporter(
             job.name,
             self._journal,
@@ -51,18 +60,22 @@ class Trainer:
             device,
         )
         self._stop = StopRequest()
-        self._step, self._clock_zero = 0, 0.0
+        self._step, self._seconds, self._clock_zero, self._stopping = 0, 0.0, 0.0, False
         self._saved = self._validated = Moment()
 
     @property
     def now(self) -> Moment:
-        return Moment(self._step, self.stream.epoch, time.monotonic() - self._clock_zero)
+        return Moment(self._step, self.stream.epoch, self._seconds)
+
+    def read_clock(self) -> None:
+        own = time.monotonic() - self._clock_zero, self._stop.made
+        self._seconds, self._stopping = self.team.agree(*own)
 
     def train(self) -> None:
         with self._stop, self.reporter:
             self._begin()
             while not self.schedule.finished(now := self.now):
-                if self._stop.made:
+                if self._stopping:
                     self._save()
                     log.warning(f"Saved at step {now.step}.")
                     raise KeyboardInterrupt
@@ -80,11 +93,11 @@ class Trainer:
                 self._validate()
 
     def _begin(self) -> None:
-        if checkpoint := next(self.checkpoints.usable(), None):
+        if checkpoint := self._leaders_choice(self.checkpoints.usable()):
             self._restore(checkpoint)
             log.info(f"{self.job.name}: resuming from step {self._step}.", extra=SHOWN)
         else:
-            self.checkpoints.discard_after(-1)
+            self._discard_after(-1)
             self._journal.rewind(0)
             self._clock_zero = time.monotonic()
             self._save(again=True)
@@ -95,9 +108,12 @@ class Trainer:
             self.schedule.has_decayed = True
         started = time.monotonic()
         rate = self.recipe.learning_rate * self.schedule.factor(now) * self.health.rate_factor
-        batch = self.stream.next_batch()
-        outcome = self.learner.update(batch, now.step, rate, self.recipe.dropout_at(now.epoch))
+        work, dropout = self._feed.take(now.step), self.recipe.dropout_at(now.epoch)
+        outcome = self.learner.update(
+            work, rate, dropout, partial(self._feed.look_ahead, now.step + 1)
+        )
         self._step += 1
+        self.read_clock()
         self.health.observe(outcome)
         self.reporter.count(outcome, time.monotonic() - started, rate, self.now)
 
@@ -106,12 +122,15 @@ class Trainer:
         self._save()
         with self._stop.obeyed_at_once():
             scores = self.validator.validate(self.learner, self.engine, f"step-{self._step:08}")
+        self.read_clock()
         self._validated = now = self.now
         train = self.job.train
         self.history.add(now.step, scores or {})
         if scores:
             self.reporter.validated(now, scores)
-        patience = train.patience or (None if train.budget else OPEN_ENDED_PATIENCE)
+        patience = train.patience or (
+            None if train.budget else OPEN_ENDED_PATIENCE - bool(self.job.parent)
+        )
         stalled = patience and self.history.stalled_for(train.metric) >= patience
         if stalled and self.schedule.end_early(now):
             message = f"no gain in {patience} validations; finishing with a decay of the rate."
@@ -119,7 +138,7 @@ class Trainer:
 
     def _recover(self, cause: str) -> None:
         step, seconds, before = self._step, self.now.seconds, self.health
-        good = next((c for c in self.checkpoints.usable() if c.state["healthy"]), None)
+        good = self._leaders_choice(c for c in self.checkpoints.usable() if c.state["healthy"])
         if not good or before.recoveries == MAX_RECOVERIES:
             raise UserError(
                 f"models.{self.job.name}: training diverged at step {step} ({cause}), also after "
@@ -128,7 +147,7 @@ class Trainer:
                 "train.warmup_steps."
             )
         self._restore(good)
-        self._clock_zero = time.monotonic() - seconds
+        self._seconds, self._clock_zero = seconds, time.monotonic() - seconds
         self.health.recoveries, self.health.skipped = before.recoveries + 1, before.skipped
         self._save(again=True)
         log.warning(
@@ -140,6 +159,8 @@ class Trainer:
         if self._saved.step == self._step and not again:
             return
         self._saved = self.now
+        if not self.team.leads:
+            return
         self._journal.sync()
         state = {
             "now": list(astuple(self._saved)),
@@ -159,7 +180,7 @@ class Trainer:
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         state = checkpoint.state
-        self.checkpoints.discard_after(checkpoint.step)
+        self._discard_after(checkpoint.step)
         self.learner.optimiser.load_weights(checkpoint.weights())
         self.learner.optimiser.load_state_dict(checkpoint.optimiser())
         self.learner.micro_tokens = min(self.learner.micro_tokens, state["micro_tokens"])
@@ -168,4 +189,15 @@ class Trainer:
         self.reporter.load_state_dict(state["reporter"])
         self.history, self.health = History(**state["history"]), Health(**state["health"])
         self._saved, self._validated = Moment(*state["now"]), Moment(*state["validated"])
-        self._step, self._clock_zero = self._saved.step, time.monotonic() - self._saved.seconds
+        self._step, self._seconds = self._saved.step, self._saved.seconds
+        self._clock_zero = time.monotonic() - self._seconds
+        self.team.gather(None)  # all have read it before the leader saves over it
+
+    def _leaders_choice(self, checkpoints: Iterator[Checkpoint]) -> Checkpoint | None:
+        found = next(checkpoints, None) if self.team.leads else None
+        step = self.team.gather(found.step if found else None)[0]
+        return None if step is None else self.checkpoints.at(step)
+
+    def _discard_after(self, step: int) -> None:
+        if self.team.leads:
+            self.checkpoints.discard_after(step)

@@ -1,1 +1,1 @@
-"""The joint SentencePiece vocabulary."""
+"""Text as token ids: SentencePiece and word vocabularies, their growth, and word vectors."""

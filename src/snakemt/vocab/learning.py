@@ -1,45 +1,58 @@
-"""Learning one lossless BPE vocabulary for both languages."""
+"""Learning a vocabulary: lossless subwords or characters, or words."""
 
 import io
 import logging
 import tempfile
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import sentencepiece
 
-from snakemt.config.jobs import VocabLearning
-from snakemt.corpus.keys import scramble
-from snakemt.corpus.stored import read_batches
-from snakemt.files import read_json, written_aside
-from snakemt.layout import Results
-from snakemt.vocab.vocabulary import END, START, UNKNOWN, Vocabulary
+from snakemt.config.text_keys import VocabSide
+from snakemt.vocab import protos
+from snakemt.vocab.sampling import Sample
+from snakemt.vocab.vocabulary import END, SLOTS, SPACE, START, UNKNOWN, Vocabulary
+from snakemt.vocab.words import split_words
 
-_RESERVED = 256 + 3  # bytes and special tokens
+MOST_WORDS = 50_000
+_RESERVED = 256 + 3 + len(SLOTS)  # bytes and special tokens
 _COVERAGE = 0.9998
 
 log = logging.getLogger(__name__)
 
 
-def learn_vocab(results: Results, name: str, threads: int) -> None:
-    settings = VocabLearning.load(results.settings("vocab", name))
-    characters = sum(read_json(results.stats(corpus))["characters"] for corpus in settings.corpora)
-    sample = _sample(results, settings, settings.vocab.sample_characters / characters)
-    alphabet, rare = _alphabet(sample)
-    size = settings.vocab.size or size_for(characters, len(alphabet))
+def learn(side: VocabSide, sample: Sample, tags: list[str], threads: int) -> Vocabulary:
+    texts = sample.texts
+    if side.type == "word":
+        empty = protos.with_tags(protos.no_words(), tags)
+        words = new_words(empty, texts, side.min_frequency)[
+            : (side.size or MOST_WORDS) - len(empty)
+        ]
+        return protos.with_pieces(empty, dict.fromkeys(words, 0.0))
+    by_character = side.type == "character"
+    common, rare = alphabet(texts, side.min_frequency if by_character else 1)
+    size = max(side.size or size_for(sample.characters, len(common)), _RESERVED + 2 * len(tags) + 9)
     # Characters may take two thirds of the pieces; the rarer ones are spelled in bytes.
-    room = (size - _RESERVED) * 2 // 3
-    with written_aside(results.vocab(name)) as path:
-        path.write_bytes(_train(sample, rare + alphabet[room:], size, threads))
-    reached = len(Vocabulary(results.vocab(name)))
-    if reached < size:
+    room = (size - _RESERVED - len(tags) - 1) * (3 if by_character else 2) // 3
+    kind = "char" if by_character else "bpe"
+    vocabulary = Vocabulary(_train(texts, rare + common[room:], kind, size, tags, threads))
+    if len(vocabulary) < size and not by_character:
         log.log(
-            logging.WARNING if settings.vocab.size else logging.INFO,
+            logging.WARNING if side.size else logging.INFO,
             f"vocab.size: the text has too few different words for {size} pieces, "
-            f"so the vocabulary shrinks to {reached}.",
+            f"so the vocabulary shrinks to {len(vocabulary)}.",
         )
-    log.info("Learned %d pieces from %d sentences.", reached, len(sample))
+    if side.min_frequency > 1 and not by_character:
+        return protos.without_rare_pieces(vocabulary, texts, side.min_frequency)
+    return vocabulary
+
+
+def new_words(vocabulary: Vocabulary, texts: list[str], fewest: int) -> list[str]:
+    """Commonest first."""
+    counts = Counter(chain.from_iterable(map(split_words, texts)))
+    return [word for word, n in counts.most_common() if n >= fewest and word not in vocabulary.ids]
 
 
 def size_for(characters: int, alphabet: int) -> int:
@@ -48,20 +61,7 @@ def size_for(characters: int, alphabet: int) -> int:
     return int(round(max(size, 2 * alphabet + _RESERVED) / 500) * 500)
 
 
-def _sample(results: Results, settings: VocabLearning, share: float) -> list[str]:
-    sample: list[str] = []
-    seen = 0
-    for corpus in settings.corpora:
-        for batch in read_batches(results.kept(corpus)):
-            chosen = scramble(np.arange(seen, seen + len(batch)), settings.seed) < share * 2**64
-            chosen[0] |= not seen
-            seen += len(batch)
-            for language in settings.sides:
-                sample += batch[language].filter(chosen).to_pylist()
-    return sample
-
-
-def _alphabet(sample: list[str]) -> tuple[list[str], list[str]]:
+def alphabet(sample: list[str], fewest: int = 1) -> tuple[list[str], list[str]]:
     """The characters worth a piece, commonest first, and the rest."""
     counts: Counter[int] = Counter()
     for start in range(0, len(sample), 20_000):
@@ -70,11 +70,14 @@ def _alphabet(sample: list[str]) -> tuple[list[str], list[str]]:
         counts.update({int(code): int(found[code]) for code in np.flatnonzero(found)})
     codes, frequencies = zip(*counts.most_common(), strict=True)
     common = int(np.searchsorted(np.cumsum(frequencies), _COVERAGE * counts.total())) + 1
+    common = max(min(common, sum(frequency >= fewest for frequency in frequencies)), 1)
     return list(map(chr, codes[:common])), list(map(chr, codes[common:]))
 
 
-def _train(sample: list[str], left_out: list[str], size: int, threads: int) -> bytes:
-    blanks = dict.fromkeys(map(ord, [*left_out, "\0"]), " ")
+def _train(
+    sample: list[str], left_out: list[str], kind: str, size: int, tags: list[str], threads: int
+) -> bytes:
+    blanks = dict.fromkeys(map(ord, [*left_out, *SLOTS, "\0"]), " ")
     model = io.BytesIO()
     with tempfile.TemporaryDirectory() as folder:
         # SentencePiece writes a space as U+2581, so a real one travels as a noncharacter.
@@ -84,10 +87,12 @@ def _train(sample: list[str], left_out: list[str], size: int, threads: int) -> b
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=(text.translate(blanks) for text in sample),
             model_writer=model,
-            model_type="bpe",
+            model_type=kind,
             vocab_size=size,
             hard_vocab_limit=False,
             byte_fallback=True,
+            control_symbols=tags,
+            user_defined_symbols=[SPACE + slot for slot in SLOTS],
             character_coverage=1.0,
             normalization_rule_tsv=str(there),
             denormalization_rule_tsv=str(back),

@@ -17,7 +17,7 @@ from snakemt.errors import UserError
 
 
 def read_aligned(paths: tuple[str, str], settings: Reading) -> Iterator[pa.Table]:
-    return _side_by_side(paths, [file_blocks(path, settings) for path in paths])
+    return _side_by_side(paths, [file_blocks(path, settings) for path in paths], settings)
 
 
 def file_blocks(path: str, settings: Reading) -> Iterator[str]:
@@ -36,17 +36,20 @@ def read_moses(path: str, settings: Reading) -> Iterator[pa.Table]:
             text_blocks(archive.open(member), name, settings.text.encoding)
             for member, name in zip((source, target), names, strict=True)
         ]
-        yield from _side_by_side(names, blocks)
+        yield from _side_by_side(names, blocks, settings)
 
 
-def _side_by_side(names: tuple[str, str], blocks: list[Iterator[str]]) -> Iterator[pa.Table]:
+def _side_by_side(
+    names: tuple[str, str], blocks: list[Iterator[str]], settings: Reading
+) -> Iterator[pa.Table]:
     files = [(pc.split_pattern(pa.array([b]), "\n").values[:-1] for b in side) for side in blocks]
     waiting, done = [pa.array([], pa.string())] * 2, 0
     while True:
         waiting = [w if len(w) else next(file, w) for w, file in zip(waiting, files, strict=True)]
         if not (count := min(map(len, waiting))):
             break
-        yield table_of(pa.array(done + 1 + np.arange(count)), (side[:count] for side in waiting))
+        lines, sides = pa.array(done + 1 + np.arange(count)), (side[:count] for side in waiting)
+        yield table_of(lines, sides, verbatim=settings.verbatim)
         waiting, done = [side[count:] for side in waiting], done + count
     if any(map(len, waiting)):
         counts = [

@@ -14,6 +14,10 @@ _AFFIXES = "|".join([*ROLES[0], *ROLES[1], "text", "sentence"])
 _SUBTAG = r" ([a-z]{2}|[a-z]{4}|\d{3})"
 
 
+class MissingLanguage(UserError):
+    """The file is sound, but does not hold this pair of languages."""
+
+
 class AmbiguousColumns(UserError):
     """Unlike missing columns, never a reason to pass over a sheet."""
 
@@ -27,7 +31,7 @@ def choose_columns(path: str, names: list[str], settings: Reading, kind: str) ->
 def columns_not_found(path: str, names: list[str], settings: Reading, kind: str) -> UserError:
     given = settings.text.columns or {}
     wanted = " and ".join(str(given.get(side, side)) for side in settings.sides)
-    return UserError(
+    return MissingLanguage(
         f"{path}: cannot find both {wanted} among its {kind}: {_listed(names) or 'none'}. Check "
         f"source and target, or choose by name or by position from 1, as in {_example(settings)}."
     )

@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import pyarrow as pa
-
 from snakemt.config.formats import compression_of
 from snakemt.errors import UserError
 
@@ -19,6 +17,8 @@ MAX_WHOLE_FILE_BYTES = 2_000_000_000
 
 
 def _open_zstd(path: str, _mode: str) -> Any:
+    import pyarrow as pa
+
     return io.BufferedReader(pa.CompressedInputStream(path, "zstd"))
 
 

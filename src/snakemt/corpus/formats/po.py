@@ -8,7 +8,7 @@ import polib
 import pyarrow as pa
 
 from snakemt.config.jobs import Reading
-from snakemt.corpus.formats.columns import naming
+from snakemt.corpus.formats.columns import MissingLanguage, naming
 from snakemt.corpus.formats.opening import (
     MAX_WHOLE_FILE_BYTES,
     check_whole_size,
@@ -27,7 +27,7 @@ def read_po(path: str, settings: Reading) -> Iterator[pa.Table]:
     order = 1
     if language and not naming(settings.target, [language]):
         if not naming(settings.source, [language]):
-            raise UserError(
+            raise MissingLanguage(
                 f"{path}: its translations are in {language}, which is neither {settings.source} "
                 f"nor {settings.target}. Check source and target, or its Language header."
             )

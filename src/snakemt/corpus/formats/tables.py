@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from snakemt.config.directions import SIDES
 from snakemt.corpus.formats.lines import MAX_LINE_CHARACTERS, SURROGATES, UNDECODABLE, too_long
 
-SIDES = ("source", "target")
 SCHEMA = pa.schema(
     [("line", pa.int64()), *((name, pa.string()) for name in (*SIDES, "problem", "date"))]
 )
@@ -26,9 +26,11 @@ class Row(NamedTuple):
     date: str | None = None  # digits that sort by time
 
 
-def table_of(lines: pa.Array, sides: Iterable[pa.Array], *rest: pa.Array) -> pa.Table:
+def table_of(
+    lines: pa.Array, sides: Iterable[pa.Array], *rest: pa.Array, verbatim: bool = False
+) -> pa.Table:
     missing = [pa.nulls(len(lines), pa.string())] * (2 - len(rest))
-    texts = map(pc.utf8_trim_whitespace, sides)
+    texts = sides if verbatim else map(pc.utf8_trim_whitespace, sides)
     return pa.table([lines, *texts, *rest, *missing], schema=SCHEMA)
 
 

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
+from snakemt.config.directions import SIDES
 from snakemt.config.jobs import CorpusCleaning
 from snakemt.corpus.characters import Characters
-from snakemt.corpus.formats.tables import SIDES, pair_bytes
+from snakemt.corpus.formats.tables import pair_bytes
 from snakemt.corpus.keys import pair_keys
 from snakemt.corpus.noise.alignment import Bags
 from snakemt.corpus.noise.numbers import extra_digits

@@ -6,7 +6,7 @@ from itertools import islice
 
 import pycld2
 
-from snakemt.config.values import primary_code
+from snakemt.config.directions import primary_code
 from snakemt.corpus.language_names import spellings
 from snakemt.errors import UserError
 

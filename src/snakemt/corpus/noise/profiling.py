@@ -5,8 +5,8 @@ from collections import Counter
 
 import numpy as np
 
+from snakemt.config.directions import primary_code
 from snakemt.config.jobs import CorpusCleaning
-from snakemt.config.values import primary_code
 from snakemt.corpus.characters import Characters
 from snakemt.corpus.chunks import SAMPLE_FILE, read_chunk
 from snakemt.corpus.noise.batch import Batch
@@ -32,12 +32,12 @@ _SIGNS_OF_A_CRAWL = VERDICTS[VERDICTS.index("markup") : VERDICTS.index("misalign
 log = logging.getLogger(__name__)
 
 
-def profile_corpus(results: Results, corpus: str) -> None:
-    settings = CorpusCleaning.load(results.settings("clean", corpus))
-    table, profile = read_chunk(results.chunks(corpus) / SAMPLE_FILE), Profile()
+def profile_corpus(results: Results, corpus: str, pair: str) -> None:
+    settings = CorpusCleaning.load(results.settings("clean", corpus, pair))
+    chunks = results.chunks(corpus, pair)
+    table, profile = read_chunk(chunks.folder / SAMPLE_FILE), Profile()
     head = Batch(table[:_HEAD_ROWS], settings, profile)
-    if (filled := head.lengths[:, head.lengths.all(0)]).size:
-        profile.length_ratio = float(np.median(filled[1] / filled[0]).clip(1 / 7, 7))
+    profile.length_ratio = usual_length_ratio(head)
     profile.scripts = list(map(_main_script, head.sides))
     if primary_code(settings.source) == primary_code(settings.target):
         profile.rules_off.append("untranslated_copy")
@@ -53,7 +53,12 @@ def profile_corpus(results: Results, corpus: str) -> None:
     if settings.rules.drop_misaligned:
         sample = Batch(table, settings, profile)
         aligner = calibrate_aligner(corpus, sample, max(noise - _NOISY_SHARE / 2, 0))
-    profile.save(results.profile(corpus), aligner)
+    profile.save(chunks.profile, aligner)
+
+
+def usual_length_ratio(batch: Batch) -> float:
+    filled = batch.lengths[:, batch.lengths.all(0)]
+    return float(np.median(filled[1] / filled[0]).clip(1 / 7, 7)) if filled.size else 1.0
 
 
 def _main_script(side: Characters) -> int:

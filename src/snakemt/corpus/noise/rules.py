@@ -187,7 +187,7 @@ VERDICTS = [
     *("kept", "valid", "test"),
     *PROBLEMS,
     *(rule.__name__ for rule in RULES),
-    *("duplicate", "near_duplicate"),
+    *("duplicate", "near_duplicate", "model_score"),
 ]
 
 

@@ -1,0 +1,1 @@
+"""Corpora made by models: back-translated, distilled or filtered."""
