@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import shlex
 import subprocess
 import time
 from dataclasses import dataclass
@@ -17,6 +18,16 @@ from snakemt.scoring.metrics import Scorer
 
 STEPS_PER_EPOCH, REPORT_STEPS, VOCAB_SIZE = 500, 100, 8000
 _REPORT = re.compile(r"bsz: *\d+/ *(\d+)/ *\d+; *\d+/ *\d+ tok/s; *(\d+) sec")
+# As the `rnn` preset.
+_RECURRENT = {
+    "architecture": "rnn",
+    "layers": 1,
+    "hidden_size": 256,
+    "embeddings": {"word_vec_size": 256},
+    "encoder": {"encoder_type": "brnn", "rnn_type": "LSTM"},
+    "decoder": {"decoder_type": "rnn", "rnn_type": "LSTM", "global_attention": "general"},
+    **dict.fromkeys(["share_embeddings", "share_decoder_embeddings"], True),
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,9 @@ class Eole:
     folder: Path
     cores: int
 
-    def train(self, data: Path, epochs: int) -> tuple[float, float]:
+    def train(
+        self, data: Path, epochs: float, recurrent: bool = False, vocab_size: int = VOCAB_SIZE
+    ) -> tuple[float, float]:
         """The seconds in the training loop, and its target tokens a second."""
         for part in MULTI30K_PARTS:
             for side in "en", "de":
@@ -35,32 +48,38 @@ class Eole:
             input=[str(self.folder / "train.en"), str(self.folder / "train.de")],
             model_prefix=str(self.folder / "pieces"),
             model_type="bpe",
-            vocab_size=VOCAB_SIZE,
+            vocab_size=vocab_size,
             character_coverage=1.0,
             minloglevel=2,
         )
-        (self.folder / "eole.yaml").write_text(json.dumps(_config(epochs * STEPS_PER_EPOCH)))
+        config = _config(round(epochs * STEPS_PER_EPOCH)) | {"src_vocab_size": vocab_size}
+        config |= {"model": _RECURRENT} if recurrent else {}
+        (self.folder / "eole.yaml").write_text(json.dumps(config))
         self._run("build_vocab -config eole.yaml -n_sample -1")
         reports = _REPORT.findall(self._run("train -config eole.yaml"))
         seconds = float(reports[-1][1])
         return seconds, REPORT_STEPS * sum(int(tokens) for tokens, _ in reports) / seconds
 
-    def translate(self) -> tuple[float, float]:
-        """The seconds from start to end of the process, and the BLEU on test 2016."""
-        test, started = MULTI30K_PARTS[2], time.monotonic()
+    def translate(self, source: Path) -> float:
+        """The seconds from start to end of the process."""
+        started = time.monotonic()
         self._run(
-            f"predict -model_path model -src {test}.en -output output.de -beam_size 4 "
-            "-batch_size 64 -batch_type sents -self_attn_backend pytorch"
+            f"predict -model_path model -src {shlex.quote(str(source))} -output output.de "
+            "-beam_size 4 -batch_size 64 -batch_type sents -self_attn_backend pytorch"
         )
-        seconds = time.monotonic() - started
-        scorer = Scorer([read_lines(self.folder / f"{test}.de")])
-        return seconds, scorer.score(read_lines(self.folder / "output.de"))["bleu"]
+        return time.monotonic() - started
+
+    def test(self) -> tuple[float, float]:
+        """The seconds, and the BLEU, on test 2016."""
+        seconds = self.translate(self.folder / f"{MULTI30K_PARTS[2]}.en")
+        scorer = Scorer([read_lines(self.folder / f"{MULTI30K_PARTS[2]}.de")])
+        return seconds, scorer.bleu(read_lines(self.folder / "output.de"))
 
     def _run(self, arguments: str) -> str:
         log = self.folder / f"{arguments.split()[0]}.log"
         with log.open("wb") as output:
             subprocess.run(
-                [self.program, *arguments.split()],
+                [self.program, *shlex.split(arguments)],
                 cwd=self.folder,
                 env=os.environ | {"OMP_NUM_THREADS": str(self.cores)},
                 stdout=output,
@@ -83,7 +102,6 @@ def _config(steps: int) -> dict[str, object]:
         },
         "save_data": "prepared",
         "src_vocab": "vocab.txt",
-        "src_vocab_size": VOCAB_SIZE,
         "share_vocab": True,
         "vocab_size_multiple": 8,
         "report_every": REPORT_STEPS,

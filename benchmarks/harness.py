@@ -13,7 +13,7 @@ from typing import Any
 
 from snakemt.corpus.formats.lines import split_lines, text_blocks
 from snakemt.corpus.formats.opening import opened
-from snakemt.files import read_json_lines, write_lines
+from snakemt.files import read_json, read_json_lines, write_lines
 from snakemt.layout import Results
 from snakemt.scoring.stored import read_scores
 from snakemt.training.journal import Row
@@ -96,6 +96,22 @@ def write_europarl_like(data: Path, folder: Path, pairs: int) -> dict[str, str]:
     return {side: str(folder / f"large.{side}") for side in ("en", "fr")}
 
 
+def timed_translation(model: Path, source: Path, *options: str) -> float:
+    """The seconds from start to end of `snakemt translate`."""
+    command = [sys.executable, "-m", "snakemt", "translate", str(model), "--cpu", *options]
+    with source.open() as lines:
+        started = time.monotonic()
+        subprocess.run(command, stdin=lines, capture_output=True, check=True)
+    return time.monotonic() - started
+
+
+def distinct_captions(data: Path, folder: Path, count: int = 10_000) -> Path:
+    """A file of English lines to time translation on."""
+    lines = list(dict.fromkeys(lines_of(data / "multi30k" / "train.en.gz")))
+    write_lines(folder / "captions.en", lines[:count])
+    return folder / "captions.en"
+
+
 @dataclass
 class Pipeline:
     folder: Path
@@ -130,6 +146,9 @@ class Pipeline:
         return [
             row for row in read_json_lines(self.results.metrics(model)) if row["event"] == event
         ]
+
+    def findings(self) -> list[str]:
+        return sorted({finding["kind"] for finding in read_json(self.results.findings)})
 
     def scores(self, **wanted: str) -> dict[str, str]:
         """The first row of scores.tsv with these values."""

@@ -1,11 +1,17 @@
 """Eole and this pipeline in turn on Multi30k en-de. Run nothing else meanwhile."""
 
-import subprocess
-import sys
 import time
 
 from eole_peer import VOCAB_SIZE, Eole
-from harness import MULTI30K_PARTS, Pipeline, absolute, arguments, fresh, multi30k
+from harness import (
+    MULTI30K_PARTS,
+    Pipeline,
+    absolute,
+    arguments,
+    fresh,
+    multi30k,
+    timed_translation,
+)
 
 
 def main() -> None:
@@ -17,7 +23,7 @@ def main() -> None:
 
     eole, started = Eole(args.eole, fresh(args.work / "eole"), args.cores), time.monotonic()
     eole_training, eole_speed = eole.train(args.data, args.epochs)
-    eole_translation, eole_bleu = eole.translate()
+    eole_translation, eole_bleu = eole.test()
     eole_total = time.monotonic() - started
 
     same_size = {"preset": "small", "architecture": {"dropout": 0.1}}
@@ -26,11 +32,9 @@ def main() -> None:
     config["train"]["batch_tokens"] = 2000
     same = Pipeline(fresh(args.work / "same-size"), config, args.cores).run("train")
     last = same.rows("train")[-1]
-    with (eole.folder / f"{MULTI30K_PARTS[2]}.en").open() as sources:
-        command = [sys.executable, "-m", "snakemt", "translate", str(same.results.final("main"))]
-        started = time.monotonic()
-        subprocess.run([*command, "--cpu"], stdin=sources, capture_output=True, check=True)
-        translation = time.monotonic() - started
+    translation = timed_translation(
+        same.results.final("main"), eole.folder / f"{MULTI30K_PARTS[2]}.en"
+    )
 
     config = multi30k(args.data) | {"train": {"epochs": args.epochs}}
     ours = Pipeline(fresh(args.work / "defaults"), config, args.cores).run()

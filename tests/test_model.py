@@ -127,10 +127,28 @@ def test_adamw_equals_torchs(model):
             mine.grad = torch.randn_like(mine)
             other.grad = mine.grad.clone()
         ours.accumulate()
-        ours.step(0.01, float(ours.gradient_norm()))
+        ours.step(0.01, ours.gradient_norm())
+        ours.observe(True)
         torch.nn.utils.clip_grad_norm_(twin.parameters(), 0.5)
         theirs.step()
     torch.testing.assert_close(model.state_dict(), twin.state_dict())
+
+
+@pytest.mark.parametrize("clip_norm", [0, 0.5])
+def test_a_step_that_the_device_skips_changes_nothing(clip_norm):
+    states = []
+    for on_device, factors in (False, [1, 1]), (True, [math.inf, 1, math.nan, 1]):
+        torch.manual_seed(0)
+        model = Transformer(SHAPE, TABLES)
+        optimiser = Optimiser(model, torch.float32, "muon", 0.1, clip_norm)
+        optimiser.decides_on_device, gradient = on_device, torch.randn_like(optimiser.gradient)
+        for factor in factors:
+            optimiser.gradient.copy_(gradient * factor)
+            optimiser.step(0.01, optimiser.gradient_norm())
+            optimiser.observe(factor == 1)
+        states.append(optimiser.state_dict() | {"weights": optimiser.master})
+        del states[-1]["loss_scale"]
+    torch.testing.assert_close(*states)
 
 
 def test_muon_updates_are_nearly_orthogonal(model):
@@ -140,7 +158,7 @@ def test_muon_updates_are_nearly_orthogonal(model):
     for parameter in model.parameters():
         parameter.grad = torch.randn_like(parameter)
     optimiser.accumulate()
-    optimiser.step(1 / (0.2 * math.sqrt(SHAPE.feed_forward)), 1.0)
+    optimiser.step(1 / (0.2 * math.sqrt(SHAPE.feed_forward)), optimiser.gradient_norm())
     for old, new in zip(before, matrices, strict=True):
         values = torch.linalg.svdvals(old - new)
         assert values.min() > 0.6 and values.max() < 1.25

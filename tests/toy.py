@@ -9,6 +9,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -22,7 +23,7 @@ from snakemt.corpus.noise.profiling import profile_corpus
 from snakemt.corpus.reading import read_parts
 from snakemt.corpus.sets import make_held_out_set, protect_sets, read_set, read_system
 from snakemt.decoding.stage import join_translation, translate_part
-from snakemt.files import read_json, read_json_lines
+from snakemt.files import read_json, read_json_lines, write_lines
 from snakemt.layout import Results
 from snakemt.making.feeding import feed_corpus
 from snakemt.making.generating import make_chunk
@@ -59,6 +60,14 @@ def toy_pairs(count, seed=0):
 def in_french(sentence):
     french = ["un", "deux", "trois", "quatre", "cinq", "sixe", "sept", "huit", "neuf", "dix"]
     return re.sub(r"\w+", lambda word: french[list(WORDS).index(word[0])], sentence)
+
+
+def write_vectors(path, words, width, header=True):
+    """Random ones, in word2vec's text format or, without the header, GloVe's."""
+    values = np.random.default_rng(width).normal(size=(len(words), width)).round(3)
+    rows = [" ".join([word, *map(str, row)]) for word, row in zip(words, values, strict=True)]
+    write_lines(path, [f"{len(words)} {width}"] * header + rows)
+    return dict(zip(words, values.astype(np.float32), strict=True))
 
 
 class Workspace:

@@ -2,6 +2,7 @@
 
 import os
 import resource
+from collections.abc import Callable
 from pathlib import Path
 
 import psutil
@@ -37,6 +38,20 @@ def choose_device(gpus: int = 1, wanted: str = "auto") -> torch.device:
         cause = f"its driver does not start CUDA {torch.version.cuda}"
         raise unusable_gpu(cause, f"Update the driver, or {_OTHER_TORCH.lower()}", names[0])
     return torch.device("cpu")
+
+
+def read_later(values: torch.Tensor) -> Callable[[], list[float]]:
+    """The call waits only for the work queued so far, so a GPU is never left without any."""
+    if not values.is_cuda:
+        return values.tolist
+    copy = torch.empty(values.shape, pin_memory=True).copy_(values, non_blocking=True)
+    arrived = torch.cuda.current_stream().record_event()
+
+    def read() -> list[float]:
+        arrived.synchronize()
+        return copy.tolist()
+
+    return read
 
 
 def describe(device: torch.device) -> str:

@@ -1,6 +1,7 @@
 """A model with its optimiser: one update from one batch."""
 
 import logging
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,7 +11,13 @@ from torch import Tensor
 
 from snakemt.config.presets import DropoutRates
 from snakemt.corpus.keys import seed_of
-from snakemt.model.device import is_out_of_memory, memory_limit, too_little_memory, working_dtype
+from snakemt.model.device import (
+    is_out_of_memory,
+    memory_limit,
+    read_later,
+    too_little_memory,
+    working_dtype,
+)
 from snakemt.model.network import Prepared
 from snakemt.model.transformer import Transformer
 from snakemt.shards.sentences import Pairs
@@ -100,13 +107,15 @@ class Learner:
         dropout: DropoutRates,
         meanwhile: Callable[[], None] = lambda: None,
     ) -> Outcome:
-        """`meanwhile` runs while the device is busy, before the update's one wait for it."""
+        """`meanwhile` runs while the device is busy. The figures are read once all is queued."""
         totals = self.team.add_up(self.find_gradient(work, dropout))
         self.team.add_up(self.optimiser.gradient)
-        figures = torch.cat([totals, self.optimiser.gradient_norm()[None]])
+        norm = self.optimiser.gradient_norm()
+        figures = read_later(torch.cat([totals, norm[None]]))
+        self.optimiser.step(rate, norm)
         meanwhile()
-        cross_entropy, correct, norm = figures.tolist()
-        applied = self.optimiser.step(rate, norm)
+        cross_entropy, correct, size = figures()
+        self.optimiser.observe(applied := math.isfinite(size))
         tokens = len(work.batch.source.tokens), len(work.batch.target.tokens)
         return Outcome(cross_entropy, correct, work.scored_tokens, *tokens, applied)
 

@@ -1,7 +1,7 @@
 """Muon for the hidden matrices and AdamW for the rest, on fp32 master weights."""
 
-import math
 from itertools import groupby
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -18,6 +18,8 @@ ADAM_RATE_BESIDE_MUON = 2.0
 
 class Optimiser:
     """Owns a model's weights. The model is left with views of a copy in `dtype`."""
+
+    decides_on_device = False  # also on a CPU, where reading a number costs nothing
 
     def __init__(
         self,
@@ -63,10 +65,11 @@ class Optimiser:
 
     def accumulate(self) -> None:
         """Take the gradients of a backward pass, adding them up in fp32."""
-        for parameter, total in zip(self._parameters.values(), self._gradients, strict=True):
-            assert parameter.grad is not None
-            (total.add_ if self._has_gradient else total.copy_)(parameter.grad)
-            parameter.grad = None
+        found: list[Any] = [parameter.grad for parameter in self._parameters.values()]
+        (torch._foreach_add_ if self._has_gradient else torch._foreach_copy_)(
+            self._gradients, found
+        )
+        self.discard_gradients()
         self._has_gradient = True
 
     def discard_gradients(self) -> None:
@@ -77,27 +80,35 @@ class Optimiser:
     def gradient_norm(self) -> Tensor:
         return torch.stack([part @ part for part in self.gradient.split(2**30)]).sum().sqrt()
 
-    def step(self, rate: float, norm: float) -> bool:
-        """Update the weights. Returns False, with nothing changed, on a non-finite gradient."""
+    def step(self, rate: float, norm: Tensor) -> None:
+        """Update the weights, or change nothing if the gradient's norm is not finite.
+
+        The device decides which, so the host need not wait for it. Call `observe` afterwards.
+        """
         self._has_gradient, scale = False, self.scaler.scale
-        self.scaler.observe(math.isfinite(norm))
-        if not math.isfinite(norm):
-            return False
-        if (divisor := max(scale, norm / self._clip_norm if self._clip_norm else 0)) != 1:
+        go: Any = norm.isfinite().float()
+        divisor: Any = (norm / self._clip_norm).clamp(min=scale) if self._clip_norm else scale
+        if not norm.is_cpu or self.decides_on_device:
+            self.gradient.mul_(go / divisor).nan_to_num_(0, 0, 0)
+        elif not (go := go.item()):
+            return
+        elif divisor != 1:
             self.gradient.div_(divisor)
-        self._updates += 1
         for span, (_, shape) in self._stacks:
             weights = self.master[span]
             if len(shape) == 2:
-                weights.mul_(1 - rate * self._weight_decay)
+                weights.mul_(1 - go * rate * self._weight_decay)
             if span.start in self._variances:
-                self._adam(span, rate * self._adam_factor)
+                self._adam(span, rate * self._adam_factor, go)
             else:
-                self._muon(span, shape, rate)
+                self._muon(span, shape, rate, go)
             self._working[span] = weights
         for table, rows, values in self._frozen:
             table.index_copy_(0, rows, values)
-        return True
+
+    def observe(self, applied: bool) -> None:
+        self._updates += applied
+        self.scaler.observe(applied)
 
     def state_dict(self) -> dict[str, Tensor]:
         return {
@@ -121,21 +132,21 @@ class Optimiser:
             view.copy_(weights[name])
         self._working.copy_(self.master)
 
-    def _adam(self, span: slice, rate: float) -> None:
-        first, second = ADAM_BETAS
+    def _adam(self, span: slice, rate: float, go: Any) -> None:
+        (first, second), updates = ADAM_BETAS, self._updates + 1
         gradient, variance = self.gradient[span], self._variances[span.start]
-        momentum = self._momentum[span].lerp_(gradient, 1 - first)
-        variance.mul_(second).addcmul_(gradient, gradient, value=1 - second)
-        correction = (1 - second**self._updates) ** 0.5
-        spread = torch.sqrt(variance, out=gradient).add_(1e-9 * correction)
-        size = rate * correction / (1 - first**self._updates)
+        momentum = self._momentum[span].lerp_(gradient, go * (1 - first))
+        variance.lerp_(gradient.mul_(gradient), go * (1 - second))
+        correction = (1 - second**updates) ** 0.5
+        spread = torch.sqrt(variance, out=gradient).add_(1e-9 * correction / go)
+        size = rate * correction / (1 - first**updates)
         self.master[span].addcdiv_(momentum, spread, value=-size)
 
-    def _muon(self, span: slice, shape: tuple[int, ...], rate: float) -> None:
+    def _muon(self, span: slice, shape: tuple[int, ...], rate: float, go: Any) -> None:
         gradient = self.gradient[span]
-        momentum = self._momentum[span].lerp_(gradient, 1 - MUON_MOMENTUM)
+        momentum = self._momentum[span].lerp_(gradient, go * (1 - MUON_MOMENTUM))
         ahead = gradient.lerp_(momentum, MUON_MOMENTUM).view(-1, *shape)
-        ahead /= ahead.norm(dim=(1, 2), keepdim=True).add_(1e-20)
+        ahead /= ahead.norm(dim=(1, 2), keepdim=True).add_(1e-20).div_(go)
         # fp16 has too little range for this.
         dtype = torch.bfloat16 if self._working.dtype == torch.bfloat16 else torch.float32
         gradient.copy_(_orthogonalise(ahead.to(dtype)).flatten())

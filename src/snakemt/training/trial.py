@@ -38,7 +38,7 @@ def measure_speed(job: TrainingJob, recipe: Recipe, learner: Learner, ranks: int
         started = time.perf_counter()
         learner.find_gradient(learner.prepare(part, 0), dropout).tolist()
         middle = time.perf_counter()
-        learner.optimiser.step(0.0, 1.0)
+        learner.optimiser.step(0.0, learner.optimiser.gradient_norm())
         learner.optimiser.master[0].item()
         times.append((middle - started, time.perf_counter() - middle))
     gradient, update = np.median(times[1:], axis=0)
