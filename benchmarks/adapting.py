@@ -63,7 +63,8 @@ def new_language(args: Namespace) -> None:
 
 
 def four_directions(args: Namespace) -> None:
-    config, french = multi30k(args.data) | {"train": {"epochs": 3}}, multi30k(args.data, "fr")
+    config, french = multi30k(args.data), multi30k(args.data, "fr")
+    config["train"] = {"epochs": 3}
     for kind, part in zip(("corpora", "valid", "test"), MULTI30K_PARTS, strict=True):
         config[kind][part]["files"] |= french[kind][part]["files"]
     directions = ["en>de", "de>en", "en>fr", "fr>en"]

@@ -39,9 +39,7 @@ def back_translation(args: Namespace) -> None:
     run = Pipeline(folder, config, args.cores).run()
     for model in config["models"]:
         row, last = run.scores(model=model), run.rows("valid", model)[-1]
-        print(
-            f"{model}: BLEU {row['bleu']} after {last['epoch']:.0f} epochs; p {row['bleu_p'] or '-'}"
-        )
+        print(f"{model}: BLEU {row['bleu']} in {last['seconds']:.0f} s; p {row['bleu_p']}")
 
 
 def distillation(args: Namespace) -> None:
@@ -57,7 +55,8 @@ def distillation(args: Namespace) -> None:
     for model in config["models"]:
         greedy = Translator(run.results.export(model)).translate(sources, beam=1)
         print(
-            f"{model}: BLEU {run.score(model=model):.2f}; exported and greedy {Scorer([references]).bleu(greedy):.2f}"
+            f"{model}: BLEU {run.score(model=model):.2f}; "
+            f"exported and greedy {Scorer([references]).bleu(greedy):.2f}"
         )
 
 
@@ -89,12 +88,13 @@ def filtering(args: Namespace) -> None:
     for name, directions in ("one-way", BOTH_WAYS[:1]), ("two-way", BOTH_WAYS):
         config["corpora"][name] = {"corpus": "noisy", "filtered_by": name}
         config["models"][name] = {"directions": directions, "train": {"epochs": 3}}
-    run = Pipeline(folder, config, args.cores).run("clean")
+    run = Pipeline(folder, config, args.cores).run()
     for name in config["models"]:
         kept = pd.read_parquet(run.results.kept(name)).line.sub(1).isin(bad)
         good = len(targets) - len(bad)
         print(
-            f"{name}: removes {1 - kept.sum() / len(bad):.1%} of the bad, keeps {(~kept).sum() / good:.1%} of the good"
+            f"{name}: removes {1 - kept.sum() / len(bad):.1%} of the bad, "
+            f"keeps {(~kept).sum() / good:.1%} of the good"
         )
 
 

@@ -38,9 +38,7 @@ def wmt22(args: Namespace) -> None:
         test = {"files": files, "systems": {"Online-B": f"{stem}.hyp.Online-B.{target}"}}
         config = {"source": "en", "target": target, "test": {"news": test}, "models": {}}
         run = Pipeline(work_folder(args, "wmt22"), config, args.cores).run()
-        print(
-            f"en-{target}, {references}: BLEU {run.score()}, chrF {run.score('chrf')}; {run.findings()}"
-        )
+        print(f"en-{target}, {references}: BLEU {run.score()}", *run.findings())
 
 
 def real_text(args: Namespace) -> None:

@@ -24,15 +24,18 @@ def child_of(workspace, parent, pairs=NEW, languages=("en", "de"), **keys):
 
 
 def test_a_child_starts_from_its_parent_and_is_validated_on_its_own_text(workspace, trained):
-    child_of(workspace, trained)
+    del child_of(workspace, trained)["train"]["steps"]
     job = workspace.job("child")
+    assert job.train.epochs == 5
     train_model(job)
     assert list(job.valid) == ["held-out-new"] and workspace.rows("train", "child")[0]["loss"] < 0.5
     old, new = (Description.load(folder) for folder in (trained, workspace.results.final("child")))
     assert (old.architecture, old.vocab_digest) == (new.architecture, new.vocab_digest)
 
 
-@pytest.mark.parametrize(("keys", "share"), [({}, 0.5), ({"replay": 0.2}, 0.2), ({"replay": 0}, 0)])
+@pytest.mark.parametrize(
+    ("keys", "share"), [({}, 2 / 3), ({"replay": 0.2}, 0.2), ({"replay": 0}, 0)]
+)
 def test_the_parents_corpora_are_replayed(workspace, keys, share):
     child_of(workspace, "main", valid=["dev"], **keys)
     workspace.trained()

@@ -96,7 +96,7 @@ def test_a_word_model_copies_the_word_that_it_attends_to(workspace):
     pairs = [named(pair, number) for number, pair in enumerate(toy_pairs(1580))]
     workspace.cleaned(pairs[80:])
     workspace.config["valid"]["dev"] = workspace.aligned("dev", pairs[:40])
-    workspace.config["vocab"] = {"type": "word", "min_frequency": 2}
+    workspace.config["vocab"] = {"type": "word", "min_frequency": 3}
     workspace.model |= {"preset": "rnn", "architecture": {"width": 48}}
     workspace.train["steps"] = 250
     found = workspace.trained().translate(source for source, _ in pairs[40:80])

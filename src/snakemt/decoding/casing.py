@@ -54,7 +54,7 @@ class Recaser:
 
     def _cost(self, text: str) -> tuple[int, int]:
         """Commoner forms have fewer pieces, and pieces that were learned earlier."""
-        ids = self._vocabulary.encode([text])[0]
+        ids = self._vocabulary.encode_one(text)
         return len(ids) + 2 * ids.count(UNKNOWN), max(ids) if len(ids) == 2 else 0
 
 

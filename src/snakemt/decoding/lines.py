@@ -43,8 +43,10 @@ class LineSplitter:
     def __init__(
         self, description: Description, vocabularies: Vocabularies, direction: Direction
     ) -> None:
-        self.segmenter = Segmenter(description, vocabularies.source, direction.source)
         self._recase = Recaser(vocabularies.source, direction.source)
+        self.segmenter = Segmenter(
+            description, vocabularies.source, direction.source, lambda text: self._recase(text)[0]
+        )
         self._unseen, self._slots = Unseen(vocabularies.source), vocabularies.slots
         self._target = direction.target
 

@@ -1,7 +1,7 @@
 """Cutting a line into pieces no longer than a model can translate."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import regex
 import sentencex
@@ -17,9 +17,16 @@ _FEWEST_WORDS = 3  # before a full stop; fewer are more likely an abbreviation o
 
 
 class Segmenter:
-    def __init__(self, description: Description, vocabulary: Vocabulary, language: str) -> None:
+    def __init__(
+        self,
+        description: Description,
+        vocabulary: Vocabulary,
+        language: str,
+        as_read: Callable[[str], str],
+    ) -> None:
+        """`as_read` gives a text as the model will see it, which is the length that counts."""
         self._language = primary_code(language)
-        self._vocabulary = vocabulary
+        self._vocabulary, self._as_read = vocabulary, as_read
         self.usual_tokens = description.usual_source_tokens
         # A sentence cut in two suffers more than one slightly longer than any seen.
         self.max_tokens = max(description.longest_source_tokens * 5 // 4, 16)
@@ -56,7 +63,7 @@ class Segmenter:
             yield from self._halves(half) if half else ()
 
     def _tokens(self, text: str) -> int:
-        return len(self._vocabulary.encode([text])[0])
+        return len(self._vocabulary.encode_one(self._as_read(text)))
 
 
 def _runs_on(first: str, second: str) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from snakemt.config.check import refuse
 from snakemt.config.directions import Direction, listed
 from snakemt.config.jobs import Bitext, CorpusCleaning, SetKind, SetUse
+from snakemt.config.model_keys import Model, Train
 from snakemt.config.schema import Config
 from snakemt.files import read_json
 from snakemt.layout import Results
@@ -17,6 +18,8 @@ from snakemt.pipeline.inheritance import contradictions
 from snakemt.pipeline.languages import PairFinder
 from snakemt.pipeline.vocabularies import VocabularyPlan
 from snakemt.pipeline.wiring import Wiring, distinct
+
+ADAPTING_EPOCHS = 5
 
 
 class Project:
@@ -53,6 +56,17 @@ class Project:
             for m in self.members(models)
         ]
         return int(any(train.gpus for train in trains))
+
+    def settled(self, name: str) -> Model:
+        """A model's settings. One that only adapts to new text has defaults of its own."""
+        model, directions = self.config.model(name), self.wiring.directions
+        if not (model.parent and {*directions(name)} <= {*directions(model.parent)}):
+            return model
+        # On a slice of a small corpus, chrF would choose a checkpoint by chance.
+        defaults = Train(
+            metric="cross_entropy", epochs=None if model.train.patience else ADAPTING_EPOCHS
+        )
+        return model.model_copy(update={"train": model.train.over(defaults)})
 
     def shards(self, model: str) -> list[Path]:
         return distinct(

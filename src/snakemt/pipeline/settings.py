@@ -123,7 +123,7 @@ class JobSettings:
     def _models(self) -> Settings:
         project, config = self._project, self._config
         for name in config.trained:
-            model, parts = config.model(name), project.wiring.parts(name)
+            model, parts = project.settled(name), project.wiring.parts(name)
             training = jobs.Training(
                 model=model,
                 seed=config.seed if model.seed is None else model.seed,

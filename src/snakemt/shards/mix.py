@@ -59,9 +59,9 @@ class Mix:
         return round(self.pairs * sum(c.share * c.target_tokens / c.pairs for c in self.drawn))
 
     @property
-    def own_tokens(self) -> int:
-        """Target tokens of data, apart from what is replayed."""
-        return sum(mixed.target_tokens for mixed in self.parts if mixed.part.role != "replay")
+    def data_tokens(self) -> int:
+        """Target tokens of data, however often they are drawn."""
+        return sum(mixed.target_tokens for mixed in self.parts)
 
     def rows(self, bitext: Bitext, shard: int) -> np.ndarray:
         return np.load(rows_file(self.folder, bitext, shard), mmap_mode="r")

@@ -8,7 +8,7 @@ import numpy as np
 from snakemt.config.model_keys import Model
 from snakemt.shards.mix import MixedPart
 
-REPLAY = 0.5
+REPLAY = 2 / 3
 MOST_BACK_TRANSLATED = 2 / 3
 
 

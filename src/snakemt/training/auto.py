@@ -33,7 +33,7 @@ LADDER = [
 CPU_RUNGS = 3  # without a limit in minutes, a larger model would run for weeks
 OPEN_ENDED_EPOCHS = 20  # what a run without a budget is sized for
 VALIDATION_SHARE = 0.05
-FINE_TUNING_RATE = 0.25  # of a new model's
+FINE_TUNING_RATE = 0.125  # of a new model's
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ def choose_recipe(situation: Situation) -> Recipe:
     rate = (0.007 if muon else 0.002) * (128 / shape.width) ** 0.75
     # Large batches bear a higher rate, and long runs want a lower one.
     rate *= min(batch.tokens / 1024, 8) ** 0.25 * min(3000 / steps, 1) ** 0.15
-    if parent and {mixed.part.direction for mixed in mix.parts} <= {*parent.directions}:
+    adapts = parent and {mixed.part.direction for mixed in mix.parts} <= {*parent.directions}
+    if adapts:
         rate *= FINE_TUNING_RATE
         reasons.append("A low rate, as the parent knows these languages and has only to adapt.")
     warmup = 4000 if train.schedule == "inverse_sqrt" else 40 if muon else 400
@@ -77,7 +78,7 @@ def choose_recipe(situation: Situation) -> Recipe:
         batch=batch,
         learning_rate=train.learning_rate or float(f"{rate:.2g}"),
         warmup_steps=warmup if train.warmup_steps is None else train.warmup_steps,
-        weight_decay=0.1 if train.weight_decay is None else train.weight_decay,
+        weight_decay=0.1 * (not adapts) if train.weight_decay is None else train.weight_decay,
         dropout=dropout,
         rising_dropouts=rising,
         validate_every=train.validate_every or Span(interval, "steps"),
@@ -103,7 +104,7 @@ def usual_batch_tokens(mix: Mix) -> int:
 
 def _size(situation: Situation, reasons: list[str]) -> Architecture:
     overrides, budget = situation.model.architecture, situation.model.train.budget
-    data = situation.mix.own_tokens
+    data = situation.mix.data_tokens
     timed = budget is not None and budget.unit == "minutes"
     shape, why = overrides.applied_to(LADDER[0].architecture), "it is the largest on offer"
     for number, rung in enumerate(LADDER[1:], 1):
@@ -150,7 +151,7 @@ def _dropout(
     situation: Situation, shape: Architecture, reasons: list[str]
 ) -> tuple[DropoutRates, list[str]]:
     given = situation.model.architecture
-    data = situation.mix.own_tokens
+    data = situation.mix.data_tokens
     per_token = situation.tables.parameters(shape) / data
     automatic = round(min(max(0.12 + 0.12 * math.log10(per_token), 0.05), 0.3), 2)
     residual = automatic if given.dropout is None else given.dropout

@@ -128,9 +128,7 @@ class Trainer:
         self.history.add(now.step, scores or {})
         if scores:
             self.reporter.validated(now, scores)
-        patience = train.patience or (
-            None if train.budget else OPEN_ENDED_PATIENCE - bool(self.job.parent)
-        )
+        patience = train.patience or (None if train.budget else OPEN_ENDED_PATIENCE)
         stalled = patience and self.history.stalled_for(train.metric) >= patience
         if stalled and self.schedule.end_early(now):
             message = f"no gain in {patience} validations; finishing with a decay of the rate."

@@ -67,6 +67,10 @@ class Vocabulary:
         """Token ids, each sentence ending in END."""
         return list(self._processor.encode(list(texts), add_eos=True, num_threads=threads))
 
+    def encode_one(self, text: str) -> list[int]:
+        """Without the thread that SentencePiece starts for a list."""
+        return list(self._processor.encode(text, add_eos=True))
+
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._processor.decode(list(ids)))
 
@@ -95,7 +99,10 @@ class WordVocabulary(Vocabulary):
         return [self.ids[slot] for slot in SLOTS]
 
     def encode(self, texts: Sequence[str], threads: int = 1) -> list[list[int]]:
-        return [[*(self.ids.get(w, UNKNOWN) for w in split_words(text)), END] for text in texts]
+        return list(map(self.encode_one, texts))
+
+    def encode_one(self, text: str) -> list[int]:
+        return [*(self.ids.get(word, UNKNOWN) for word in split_words(text)), END]
 
     def decode(self, ids: Sequence[int], unknown: Sequence[str] = ()) -> str:
         """`unknown` has, for each position, what to write for an unknown word."""
