@@ -1,9 +1,13 @@
 from snakemt.pipeline import slurm
 from snakemt.pipeline.retries import Retries
 
-ON_CLUSTER = workflow.remote_exec or workflow.non_local_exec
 CLUSTER = project.config.cluster
 retries = Retries(results)
+
+
+def on_cluster():
+    """Not known yet while the rules are read."""
+    return workflow.remote_exec or workflow.non_local_exec
 
 
 def needs(mem_mb=2000, runtime=30, gpu=0, nodes=1):
@@ -12,12 +16,11 @@ def needs(mem_mb=2000, runtime=30, gpu=0, nodes=1):
     def value(request, wildcards):
         return request(wildcards) if callable(request) else request
 
-    if not ON_CLUSTER:
-        return {"mem_mb": mem_mb, "runtime": runtime, "gpu": gpu}
-
     def resource(name):
         def find(wildcards, rulename):
-            wanted = (value(request, wildcards) for request in (mem_mb, runtime, gpu, nodes))
+            wanted = [value(request, wildcards) for request in (mem_mb, runtime, gpu, nodes)]
+            if not on_cluster():
+                return dict(zip(["mem_mb", "runtime", "gpu"], wanted)).get(name)
             growth = retries.growth((rulename, *wildcards))
             return slurm.resources(CLUSTER, *wanted, growth).get(name)
 
@@ -26,40 +29,43 @@ def needs(mem_mb=2000, runtime=30, gpu=0, nodes=1):
     return {name: resource(name) for name in slurm.RESOURCES}
 
 
-def granted(gpu):
-    """Rule parameters for the GPUs that a job may use. `--resources` lowers only a local job's."""
-    return {"gpus": lambda wildcards, resources: gpu(wildcards) if ON_CLUSTER else resources.gpu}
+def device_options(gpu, memory=False):
+    """A job's share of the machine. Slurm tells its jobs their GPUs and memory itself."""
 
+    def options(wildcards, resources):
+        if on_cluster():
+            return f"--gpus={gpu(wildcards)}"
+        return f"--gpus={resources.gpu} --lease" + f" --memory-mb={resources.mem_mb}" * memory
 
-GPUS = "--gpus={params.gpus}" + " --lease" * (not ON_CLUSTER)
+    return options
 
 
 def threads_beside_others(most, gpu):
     """Few enough that a job for each of the GPUs can run at once."""
 
     def threads(wildcards):
-        if ON_CLUSTER:
+        if on_cluster():
             return CLUSTER.cores
         total = workflow.global_resources.get("gpu")
         total = getattr(total, "value", total) or 1
+        cores = workflow.resource_settings.cores or 1
         beside = total // gpu(wildcards) if gpu(wildcards) else 1
-        return max(min(most * max(gpu(wildcards), 1), workflow.cores // max(beside, 1)), 1)
+        return max(min(most * max(gpu(wildcards), 1), cores // max(beside, 1)), 1)
 
     return threads
 
 
 def stop_cluster_jobs():
     retries.stop()
-    if USES_SLURM:
+    if workflow.executor_plugin.name == "slurm":
         slurm.cancel_jobs(results, wait=False)
 
 
-USES_SLURM = workflow.is_main_process and hasattr(workflow.executor_settings, "jobname_prefix")
-if USES_SLURM and not workflow.output_settings.dryrun:
+def take_over_slurm(settings):
     import snakemake_executor_plugin_slurm as plugin
     from snakemake.jobs import Job
 
-    workflow.executor_settings.jobname_prefix = slurm.job_prefix(results)
+    settings.jobname_prefix = slurm.job_prefix(results)
     slurm.cancel_jobs(results, wait=True)
 
     # Snakemake's own retries are counted, and blind to the cause of a failure.
@@ -76,3 +82,13 @@ if USES_SLURM and not workflow.output_settings.dryrun:
         return states and states | ended, seconds
 
     Job.restart_times, plugin.query_job_status = property(restart_times), query_job_status
+
+
+# The executor is first known here, and `onstart` would come too late to name its jobs.
+def execute(executor_plugin, executor_settings, execute=workflow.execute, **others):
+    if executor_plugin.name == "slurm":
+        take_over_slurm(executor_settings)
+    return execute(executor_plugin, executor_settings, **others)
+
+
+workflow.execute = execute

@@ -47,9 +47,9 @@ rule make_chunk:
     log:
         str(results.log("make_chunk", "{corpus}", "{pair}", "{chunk}")),
     params:
-        **granted(making_gpus),
+        device=device_options(making_gpus),
     threads: threads_beside_others(4, making_gpus)
     resources:
         **needs(mem_mb=4000, runtime=120, gpu=making_gpus),
     shell:
-        command("make_chunk", "corpus", "pair", "chunk", extra=GPUS)
+        command("make_chunk", "corpus", "pair", "chunk", extra="{params.device}")

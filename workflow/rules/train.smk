@@ -31,12 +31,12 @@ def training_gpus(wildcards):
 
 def plan_gpus(wildcards):
     """On a cluster, the plan is not made on the device that will train."""
-    return 0 if ON_CLUSTER else training_gpus(wildcards)
+    return 0 if on_cluster() else training_gpus(wildcards)
 
 
 def training_threads(wildcards):
     train = training(wildcards)
-    on_one_node = max(train.gpus, train.processes) // train.nodes if ON_CLUSTER else 1
+    on_one_node = max(train.gpus, train.processes) // train.nodes if on_cluster() else 1
     return on_one_node * threads_beside_others(16, training_gpus)(wildcards)
 
 
@@ -46,10 +46,6 @@ def training_memory_mb(wildcards):
 
 def of_parent(place):
     return lambda wildcards: paths(map(place, project.config.ancestors(wildcards.model)[:1]))
-
-
-# Slurm tells its jobs their memory itself.
-MEMORY = " --memory-mb={resources.mem_mb}" * (not ON_CLUSTER)
 
 
 rule plan_model:
@@ -63,8 +59,9 @@ rule plan_model:
     log:
         str(results.log("plan_model", "{model}")),
     params:
-        **granted(plan_gpus),
-    threads: 1 if ON_CLUSTER else training_threads
+        device=device_options(plan_gpus, memory=True),
+        measure=lambda wildcards, resources: "--no-measure" * on_cluster(),
+    threads: lambda wildcards: 1 if on_cluster() else training_threads(wildcards)
     resources:
         **needs(
             mem_mb=training_memory_mb,
@@ -72,7 +69,7 @@ rule plan_model:
             gpu=plan_gpus,
         ),
     shell:
-        command("plan_model", "model", extra=GPUS + MEMORY + " --no-measure" * ON_CLUSTER)
+        command("plan_model", "model", extra="{params.device} {params.measure}")
 
 
 rule train_model:
@@ -89,7 +86,7 @@ rule train_model:
     log:
         str(results.log("train_model", "{model}")),
     params:
-        **granted(training_gpus),
+        device=device_options(training_gpus, memory=True),
     threads: training_threads
     resources:
         **needs(
@@ -99,4 +96,4 @@ rule train_model:
             nodes=lambda wildcards: training(wildcards).nodes,
         ),
     shell:
-        command("train_model", "model", extra=GPUS + MEMORY)
+        command("train_model", "model", extra="{params.device}")

@@ -30,12 +30,12 @@ rule translate_test:
     log:
         str(results.log("translate_test", "{model}", "{test}", "{direction}", "{part}")),
     params:
-        **granted(translation_gpus),
+        device=device_options(translation_gpus),
     threads: threads_beside_others(4, translation_gpus)
     resources:
         **needs(mem_mb=4000, runtime=120, gpu=translation_gpus),
     shell:
-        command("translate_test", "model", "test", "direction", "part", extra=GPUS)
+        command("translate_test", "model", "test", "direction", "part", extra="{params.device}")
 
 
 def decoded_parts(wildcards):

@@ -38,14 +38,11 @@ def stage_usage(results: Results, names: list[str]) -> list[Usage]:
                 done = _DONE.search(log.read_text("utf-8", "replace"))
                 if done and name in (*names, "all"):
                     seconds, memory_mb = float(done[1]), int(done[2])
-                    if (
-                        stage == "train"
-                    ):  # its last job may have been one of many, or had nothing to do
+                    # A training's last job may have been one of many, or had nothing to do.
+                    if stage == "train":
                         summary = read_json(results.summary(name))
-                        seconds, memory_mb = (
-                            max(seconds, summary["seconds"]),
-                            max(memory_mb, summary["memory_mb"]),
-                        )
+                        seconds = max(seconds, summary["seconds"])
+                        memory_mb = max(memory_mb, summary["memory_mb"])
                     jobs.append((seconds, memory_mb))
         if jobs:
             found.append(Usage(stage, len(jobs), sum(s for s, _ in jobs), max(m for _, m in jobs)))
