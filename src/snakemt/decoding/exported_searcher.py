@@ -1,6 +1,7 @@
 """Searching with CTranslate2, on the CPU."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +29,10 @@ class ExportedSearcher:
             # A worker is seeded as it starts, and several would share the batches by chance.
             ctranslate2.set_random_seed(options.seed)
             model = self._load(1, _usable_cores())
-        order = sorted(range(len(sources)), key=lambda row: -len(sources[row]))
-        waiting: list[Any] = []
-        while len(waiting) < len(order):
-            first = order[len(waiting)]
-            size = max(_BATCH_TOKENS // (len(sources[first]) * max(options.width, 2)), 1)
-            waiting += model.translate_batch(
-                self._pieces([sources[row] for row in order[len(waiting) :][:size]], "source"),
+        waiting: dict[int, Any] = {}
+        for rows in _batches(list(map(len, sources)), _BATCH_TOKENS // max(options.width, 2)):
+            pending = model.translate_batch(
+                self._pieces([sources[row] for row in rows], "source"),
                 asynchronous=True,
                 beam_size=options.width,
                 num_hypotheses=options.width,
@@ -42,24 +40,35 @@ class ExportedSearcher:
                 no_repeat_ngram_size=no_repeats,
                 disable_unk=True,
                 max_input_length=0,
-                max_decoding_length=limits[first],
+                max_decoding_length=limits[rows[0]],
                 return_scores=True,
                 **drawing,
             )
-        ids, found = self._vocabularies.target.ids, {}
-        for row, result in zip(order, (pending.result() for pending in waiting), strict=True):
-            found[row] = [
-                Found([ids[piece] for piece in pieces[: limits[row]]], score)
+            waiting.update(zip(rows, pending, strict=True))
+        ids, results = (
+            self._vocabularies.target.ids,
+            (w.result() for _, w in sorted(waiting.items())),
+        )
+        return [
+            [
+                Found([ids[piece] for piece in pieces[:limit]], score)
                 for pieces, score in zip(result.hypotheses, result.scores, strict=True)
             ]
-        return [found[row] for row in range(len(sources))]
+            for result, limit in zip(results, limits, strict=True)
+        ]
 
     def score(self, sources: list[list[int]], targets: list[list[int]]) -> list[float]:
-        sides = self._pieces(sources, "source"), self._pieces(targets, "target")
-        results = self._model.score_batch(
-            *sides, max_batch_size=_BATCH_TOKENS // 4, batch_type="tokens", max_input_length=0
-        )
-        return [sum(result.log_probs) for result in results]
+        waiting: dict[int, Any] = {}
+        lengths = list(map(max, map(len, sources), map(len, targets)))
+        for rows in _batches(lengths, _BATCH_TOKENS // 4):
+            pending = self._model.score_batch(
+                self._pieces([sources[row] for row in rows], "source"),
+                self._pieces([targets[row] for row in rows], "target"),
+                asynchronous=True,
+                max_input_length=0,
+            )
+            waiting.update(zip(rows, pending, strict=True))
+        return [sum(waiting[row].result().log_probs) for row in range(len(sources))]
 
     def attended(self, source: list[int], output: list[int]) -> list[list[float]]:
         raise NotImplementedError("only models of whole words ask, and they are not exported")
@@ -76,6 +85,15 @@ class ExportedSearcher:
             )
         except (RuntimeError, ValueError) as error:
             raise damaged(self._folder / "model.bin", error) from None
+
+
+def _batches(lengths: list[int], tokens: int) -> Iterator[list[int]]:
+    """Rows of like length, longest first."""
+    order, done = sorted(range(len(lengths)), key=lambda row: -lengths[row]), 0
+    while done < len(order):
+        size = max(tokens // lengths[order[done]], 1)
+        yield order[done : done + size]
+        done += size
 
 
 def _usable_cores() -> int:

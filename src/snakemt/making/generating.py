@@ -65,12 +65,13 @@ def make_chunk(results: Results, corpus: str, pair: str, name: str, gpus: int) -
 
 @contextmanager
 def _translator(settings: Making, gpus: int) -> Iterator[Translator]:
-    """On a CPU, a lone model that CTranslate2 can run is converted for the occasion."""
+    """To search on a CPU, a lone model is converted to CTranslate2. Torch scores faster."""
     from snakemt.model.device import choose_device
 
     first = Description.load(Path(settings.models[0]))
     obstacle = export_obstacle(bool(first.architecture.cell), first.vocab_settings)
-    if obstacle or first.exported or len(settings.models) > 1 or choose_device(gpus).type != "cpu":
+    as_it_is = obstacle or first.exported or len(settings.models) > 1 or settings.task == "filter"
+    if as_it_is or choose_device(gpus).type != "cpu":
         yield Translator(settings.models, gpu=gpus > 0)
         return
     from snakemt.export.converting import convert
@@ -113,20 +114,24 @@ def _make(
 def _costs(
     translator: Translator, settings: Making, sources: list[str], targets: list[str]
 ) -> Judged:
-    """Cross-entropy per token, the mean of the directions that the model has."""
+    """Cross-entropy per token less that with no source; the mean of the model's directions.
+
+    The cross-entropy alone would take any plain sentence for a good translation.
+    """
+
+    def entropy(read: list[str], written: list[str], to: str) -> np.ndarray:
+        found = translator.score(read, written, to=to)
+        return np.array([-pair.log_probability / pair.tokens for pair in found], np.float32)
 
     def cost(*sides: list[str]) -> np.ndarray:
         cut = [[text[:MAX_SCORED_CHARACTERS] for text in side] for side in sides]
         ways = {settings.languages.reverse: cut[::-1], settings.languages: cut}
         each = [
-            [
-                -found.log_probability / found.tokens
-                for found in translator.score(*texts, to=way.target)
-            ]
-            for way, texts in ways.items()
+            entropy(read, written, way.target) - entropy([""] * len(read), written, way.target)
+            for way, (read, written) in ways.items()
             if way in translator.directions
         ]
-        return np.array(each, np.float32).sum(0) / len(each)
+        return np.asarray(np.mean(each, axis=0))
 
     step = len(sources) // _RANDOM_PAIRS + 1
     some, others = sources[::step], targets[::step]
