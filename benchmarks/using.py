@@ -83,7 +83,7 @@ def speed(args: Namespace) -> None:
         Eole(args.eole, work_folder(args, "eole"), args.cores),
     )
     if not (eole.folder / "model").exists():
-        eole.train(args.data, epochs=5)
+        eole.train(args.data, epochs=3)
     folders = run.results.final("main"), run.results.export("main")
     rounds = [
         [eole.translate(captions), *(timed_translation(f, captions) for f in folders)]
@@ -125,7 +125,7 @@ def diagnosis(args: Namespace) -> None:
 def _model(args: Namespace) -> Pipeline:
     """Trained once, and kept for the other cases."""
     (folder := args.work / "eoles-size").mkdir(parents=True, exist_ok=True)
-    model = {"preset": "small", "vocab": {"size": VOCAB_SIZE}, "train": {"epochs": 5}}
+    model = {"preset": "small", "vocab": {"size": VOCAB_SIZE}, "train": {"epochs": 3}}
     config = multi30k(args.data) | {"models": {"main": model}}
     return Pipeline(folder, config, args.cores).run("report", "export")
 

@@ -125,7 +125,7 @@ def test_a_stopped_or_lost_controller_leaves_no_job_to_run_twice(space, number):
     os.killpg(process.pid, number)
     process.communicate(timeout=120)
     if number != signal.SIGKILL:
-        until(lambda: jobs(space, "train_model")[0]["JobState"] == "CANCELLED", 15)
+        until(lambda: jobs(space, "train_model")[0]["JobState"] != "RUNNING", 15)
     finish(space.start("train", options=OPTIONS))
     first, second = jobs(space, "train_model")
     assert first["JobState"] == "CANCELLED" and first["EndTime"] <= second["StartTime"]

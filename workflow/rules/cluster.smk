@@ -61,11 +61,13 @@ def stop_cluster_jobs():
         slurm.cancel_jobs(results, wait=False)
 
 
-def take_over_slurm(settings):
+def take_over_slurm(executor_plugin, executor_settings, **others):
+    if executor_plugin.name != "slurm":
+        return
     import snakemake_executor_plugin_slurm as plugin
     from snakemake.jobs import Job
 
-    settings.jobname_prefix = slurm.job_prefix(results)
+    executor_settings.jobname_prefix = slurm.job_prefix(results)
     slurm.cancel_jobs(results, wait=True)
 
     # Snakemake's own retries are counted, and blind to the cause of a failure.
@@ -85,10 +87,4 @@ def take_over_slurm(settings):
 
 
 # The executor is first known here, and `onstart` would come too late to name its jobs.
-def execute(executor_plugin, executor_settings, execute=workflow.execute, **others):
-    if executor_plugin.name == "slurm":
-        take_over_slurm(executor_settings)
-    return execute(executor_plugin, executor_settings, **others)
-
-
-workflow.execute = execute
+workflow.execute = control.preceded(workflow.execute, take_over_slurm)

@@ -93,4 +93,5 @@ onsuccess:
 
 
 onerror:
+    stop_cluster_jobs()  # on Ctrl-C, the plugin misses those whose state it is just asking for
     print(closing.failures(results, STARTED), file=sys.stderr)

@@ -74,6 +74,16 @@ def pass_on_sigterm(also: Callable[[], None]) -> None:
     signal.signal(signal.SIGTERM, handle)
 
 
+def preceded(function: Callable[..., None], first: Callable[..., None]) -> Callable[..., None]:
+    """Defined here, as Snakemake would blame every failure on a Snakefile that it runs through."""
+
+    def both(**arguments: Any) -> None:
+        first(**arguments)
+        function(**arguments)
+
+    return both
+
+
 class _FileDigests:
     """Digests of the user's files, computed again only when a file has been written to."""
 
