@@ -19,6 +19,9 @@ SPANS = [
     *("https://example.org/a_(b)?c=1&d=2#e", "www.example.com", "o'neil+x@example.co.uk"),
     *("%s", "%1$.2f", "%(name)s", "{name}", "{{ user.name }}", "${HOME}", "{0}", "&nbsp;"),
     *("<br/>", '<img src="a b.png">', "🙂", "👩🏽‍🔬", "🇳🇵", "≠", "東京", "Привет"),
+    *("&amp;", "<color=#f00>", "<%= name %>", "%<name>s", "$t(key)", "[[name]]", "__name__"),
+    *(":count", r"C:\Users\a.txt", "/usr/local/bin", "<code>git status</code>", "({n})"),
+    *('"{title}"', "{min}-{max}", "{c, plural, one {# dog} other {# dogs}}"),
 ]
 
 
@@ -63,8 +66,37 @@ def test_tags_and_unnumbered_placeholders_keep_their_order(translator):
 
 
 def test_a_line_with_nothing_to_translate_stays(translator):
-    lines = ["https://example.org", "<p></p>", "🙂 🙂", "---", " {name} "]
+    lines = [
+        "https://example.org",
+        "<p></p>",
+        "🙂 🙂",
+        "---",
+        " {name} ",
+        "3.14",
+        "00:01 --> 00:04",
+    ]
     assert translator.translate(lines) == lines
+
+
+def test_markers_stay_in_front(translator):
+    markers = ["1. ", "a) ", "3.2. ", "- ", "•", "  * ", "## ", "> ", "- [ ] ", "- <b>", r"{\an8}"]
+    (plain,) = translator.translate(SOURCES[:1])
+    found = translator.translate(marker + SOURCES[0] for marker in markers)
+    assert found == [marker + plain for marker in markers]
+
+
+def test_a_markdown_link_stays_a_link(translator):
+    lines = [re.sub(r" (\w+)", r" [\1](https://example.org/a)", x, count=1) for x in SOURCES]
+    found = translator.translate(line for line in lines if "[" in line)
+    assert all(re.search(r"\[.*\]\(https://example.org/a\)", line) for line in found)
+
+
+def test_a_model_trained_on_numbers_translates_them(workspace):
+    words = ["null", "eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun"]
+    numbers = map(str, random.Random(0).sample(range(100_000), 1500))
+    workspace.cleaned([(" ".join(n), " ".join(words[int(d)] for d in n)) for n in numbers])
+    workspace.train["steps"] = 30
+    assert workspace.trained().translate(["3 1 4 1 5"])[0].split()[0] in words
 
 
 def test_a_paragraph_is_its_sentences(translator):

@@ -85,12 +85,20 @@ def test_systems_are_compared_with_intervals_and_paired_tests(workspace):
         ("copying", lambda source, _: source),
         ("no_better_than_copying", lambda source, _: source),
         ("wrong_language", lambda *_: "Je ne sais pas pourquoi elle est partie si tôt."),
+        ("letter_case", lambda _, line: line.lower()),
         ("loops", lambda _, line: line.split()[0] + " und so" * 3),
     ],
 )
 def test_a_faulty_output_gets_its_finding(workspace, kind, change):
     pairs = tatoeba()[:300]
     assert kind in compare(workspace, pairs, vendor=[change(*pair) for pair in pairs])[1]
+
+
+def test_an_output_that_slips_by_a_line_gets_its_finding(workspace):
+    pairs = tatoeba()[:6000:20]
+    outputs = [target for _, target in pairs]
+    outputs.append(outputs.pop(150))
+    assert compare(workspace, pairs, vendor=outputs)[1] == {"slipped_lines"}
 
 
 def test_a_faulty_test_set_gets_its_finding(workspace):

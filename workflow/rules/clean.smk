@@ -33,7 +33,7 @@ checkpoint split_corpus:
         directory(CHUNKS.folder),
     log:
         str(results.log("split_corpus", "{corpus}", "{pair}")),
-    threads: 2
+    threads: up_to(2)
     resources:
         **needs(mem_mb=2000, runtime=corpus_minutes, gpu=0),
     shell:
@@ -100,7 +100,7 @@ rule gather_corpus:
         str(results.audit("{corpus}")),
     log:
         str(results.log("gather_corpus", "{corpus}")),
-    threads: 4
+    threads: up_to(4)
     resources:
         **needs(mem_mb=corpus_memory_mb, runtime=corpus_minutes, gpu=0),
     shell:

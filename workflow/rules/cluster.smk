@@ -40,6 +40,10 @@ def device_options(gpu, memory=False):
     return options
 
 
+def up_to(threads):
+    return lambda wildcards: min(threads, CLUSTER.cores) if on_cluster() else threads
+
+
 def threads_beside_others(most, gpu):
     """Few enough that a job for each of the GPUs can run at once."""
 

@@ -23,7 +23,7 @@ rule export_model:
         directory(results.export("{model}")),
     log:
         str(results.log("export_model", "{model}")),
-    threads: 4
+    threads: up_to(4)
     resources:
         **needs(mem_mb=8000, runtime=120, gpu=0),
     shell:

@@ -3,7 +3,7 @@ rule report:
         stage(
             "report",
             ["write_report"],
-            [results.report],
+            [results.report, *project.translations()],
         ),
 
 

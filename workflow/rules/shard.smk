@@ -17,7 +17,7 @@ rule shard_corpus:
         directory(results.shards("{vocab}", "{corpus}", "{pair}")),
     log:
         str(results.log("shard_corpus", "{vocab}", "{corpus}", "{pair}")),
-    threads: 4
+    threads: up_to(4)
     resources:
         **needs(mem_mb=2000, runtime=corpus_minutes, gpu=0),
     shell:

@@ -27,7 +27,7 @@ rule learn_vocab:
         directory(results.vocab("{vocab}")),
     log:
         str(results.log("learn_vocab", "{vocab}")),
-    threads: 4
+    threads: up_to(4)
     resources:
         **needs(
             mem_mb=4000,

@@ -8,6 +8,7 @@ from snakemt.config.directions import primary_code
 from snakemt.vocab.vocabulary import SPACE, UNKNOWN, Vocabulary
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
+_LOUD_WORD = regex.compile(r"\b\p{Lu}{4,}\b")
 _FEWEST_TITLE_WORDS = 4
 _DOTTED = ("tr", "az")  # where I is the capital of ı, and İ of i
 
@@ -20,7 +21,7 @@ class Recaser:
     def __call__(self, text: str) -> tuple[str, bool]:
         """The text to translate, and whether its translation should be in capitals."""
         if not (text.isupper() or text.istitle()):
-            return text, False
+            return _LOUD_WORD.sub(self._quieter, text), False
         words, shouted = _WORD.findall(text), text.isupper()
         cased = sum(len(word) for word in words if word[0].isupper())
         if cased < 0.6 * sum(map(len, words)) or len(words) < (
@@ -34,6 +35,11 @@ class Recaser:
             )
         # A model that was trained on capitals spells them no worse.
         return (usual, shouted) if self._cost(usual)[0] < self._cost(text)[0] else (text, False)
+
+    def _quieter(self, word: regex.Match[str]) -> str:
+        """Only a word that the model knows whole, and not in capitals; others may be acronyms."""
+        usual = self._usual(word[0])
+        return usual if self._cost(usual)[0] == 2 and self._cost(word[0])[0] > 3 else word[0]
 
     @cached_property
     def _starts_with_capitals(self) -> bool:

@@ -7,12 +7,16 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from datetime import timedelta
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 from snakemt.allocator import keep_freed_memory
+from snakemt.config.formats import compression_of
 from snakemt.corpus.formats.lines import split_lines, text_blocks
+from snakemt.corpus.formats.opening import opened
 from snakemt.decoding.options import Hypothesis, Options
 from snakemt.decoding.translator import Translator
 from snakemt.errors import UserError
@@ -23,11 +27,26 @@ _LINES_AT_ONCE = 2500
 def translate(args: argparse.Namespace) -> None:
     options = {name: getattr(args, name) for name in Options.__dataclass_fields__}
     Options(**options)
-    file = args.input.open("rb") if args.input else sys.stdin.buffer
-    translator = _load(args)
-    translator.translate([], **options)  # refuses a wrong language before any input is typed
-    progress = _Progress(os.fstat(file.fileno()).st_size if file.seekable() else 0)
-    for block in text_blocks(file, str(args.input or "standard input"), None):
+    named = args.input and str(args.input) != "-"
+    with opened(str(args.input)) if named else nullcontext(sys.stdin.buffer) as file:
+        translator = _load(args)
+        translator.hypotheses([], **options)  # refuses a wrong language before any input is typed
+        if file.isatty():
+            print("Type a line and press Enter; Ctrl-D ends.", file=sys.stderr)
+        plain = file.seekable() and not compression_of(str(args.input))
+        size = os.fstat(file.fileno()).st_size if plain else 0
+        blocks = text_blocks(file, str(args.input if named else "standard input"), None)
+        _translate_blocks(args, translator, options, blocks, _Progress(size))
+
+
+def _translate_blocks(
+    args: argparse.Namespace,
+    translator: Translator,
+    options: dict[str, Any],
+    blocks: Iterable[str],
+    progress: "_Progress",
+) -> None:
+    for block in blocks:
         lines = iter(block.split("\n")[:-1])
         while batch := list(islice(lines, _LINES_AT_ONCE)):
             found = zip(batch, translator.hypotheses(batch, **options), strict=True)
@@ -62,7 +81,7 @@ def _load(args: argparse.Namespace) -> Translator:
 
 
 def _lines(path: Path) -> Iterator[str]:
-    with path.open("rb") as file:
+    with opened(str(path)) as file:
         yield from split_lines(text_blocks(file, str(path), None))
 
 

@@ -1,5 +1,6 @@
 """Searching with CTranslate2, on the CPU."""
 
+import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ _BATCH_TOKENS = 4096  # source tokens times the beam
 
 class ExportedSearcher:
     def __init__(self, folder: Path, vocabularies: Vocabularies) -> None:
+        ctranslate2.set_log_level(logging.ERROR)  # else it warns that float16 runs as float32
         self._folder, self._vocabularies = folder, vocabularies
         self._model = self._load(_usable_cores(), 1)
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import deque
 from dataclasses import dataclass, field
+from functools import partial
 
 import regex
 
@@ -25,6 +26,14 @@ _GAP = rf"[\s{_DECOR}]"
 # What the model never sees: the line's two ends, tabs and breaks, and tags between sentences.
 _OUTSIDE = re.compile(
     rf"((?<!{_GAP})(?:\A{_GAP}+|{_GAP}+\Z|{_GAP}*?{_BREAK}{_GAP}*|(?<=[.!?。！？।])\s*{_DECOR}{_GAP}*))"
+)
+# What opens an item of a list, a heading or a quotation.
+_ITEM = (
+    r"[-–—*+•◦‣·>]{1,6}|#{1,6}|\[[ xX]\]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\)"
+    r"|\d{1,3}(?:\.\d{1,3}){0,6}\.|\d{1,3}(?:\.\d{1,3}){1,6}(?= +\p{Lu})"
+)
+_MARKER = regex.compile(
+    rf"(?:\G|{_BREAK})(?: ++|{spans.TAG}){{0,9}}+\K(?:(?:{_ITEM})(?= )|[•◦‣・])"
 )
 _LINE_BREAKS = re.compile(_BREAK)
 
@@ -49,24 +58,31 @@ class LineSplitter:
         )
         self._unseen, self._slots = Unseen(vocabularies.source), vocabularies.slots
         self._target = direction.target
+        self._is_readable = str.isalnum if description.reads_numbers else str.isalpha
 
     def split(self, line: str) -> Line:
-        found = spans.merged(spans.find_spans(line) + self._unseen.spans(line))
+        markers = {marker.end(): marker.span() for marker in _MARKER.finditer(line)}
+        unseen = self._unseen.spans(line) + self._unseen.entities(line)
+        found = spans.merged([*spans.find_spans(line), *unseen, *markers.values()])
         protected = deque(line[start:stop] for start, stop in found)
-        marks = [_DECOR if _IS_DECOR.fullmatch(text) else _CONTENT for text in protected]
+        marks = [
+            _DECOR if stop in markers or _IS_DECOR.fullmatch(text) else _CONTENT
+            for text, (_, stop) in zip(protected, found, strict=True)
+        ]
         marked = spans.replaced(line, found, marks) if found else line
         plain = not found and line.isprintable() and line == line.strip()
+        as_it_was = partial(_MARK.sub, lambda _: protected.popleft())
         parts: Line = []
         for number, part in enumerate([marked] if plain else _OUTSIDE.split(marked)):
-            if number % 2 or not any(map(str.isalnum, part)):
-                parts.append(_MARK.sub(lambda _: protected.popleft(), part))
+            if number % 2 or not any(map(self._is_readable, part)):
+                parts.append(as_it_was(part))
                 continue
             for later, sentence in enumerate(self.segmenter.split(part)):
                 parts += [None] * bool(later)
-                if any(map(str.isalnum, sentence)):
-                    parts.append(self._segment(sentence, protected))
-                else:
-                    parts.append(_MARK.sub(lambda _: protected.popleft(), sentence))
+                readable = any(map(self._is_readable, sentence))
+                parts.append(
+                    self._segment(sentence, protected) if readable else as_it_was(sentence)
+                )
         return parts
 
     def join(self, parts: Line, outputs: list[str]) -> str:
@@ -75,7 +91,8 @@ class LineSplitter:
         translations = iter(outputs)
         for part in parts:
             if isinstance(part, Segment):
-                text = _LINE_BREAKS.sub(" ", next(translations)).strip()
+                # A model can write bytes that make no character.
+                text = _LINE_BREAKS.sub(" ", next(translations).replace("\ufffd", "")).strip()
                 part = restored(
                     in_capitals(text, self._target) if part.shouted else text, part.kept
                 )

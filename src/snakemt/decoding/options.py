@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 from snakemt.config.presets import MAX_BEAM
 from snakemt.errors import UserError
 
+_LEAST_TEMPERATURE = 0.01
+
 
 @dataclass(frozen=True)
 class Options:
@@ -30,6 +32,10 @@ class Options:
         for name, value in ("length_penalty", self.length_penalty or 0), ("sample", self.sample):
             if not (isinstance(value, int | float) and 0 <= value <= 3):
                 raise UserError(f"{name} must be a number from 0 to 3, not {value!r}.")
+        if 0 < self.sample < _LEAST_TEMPERATURE:
+            raise UserError(
+                f"sample must be at least {_LEAST_TEMPERATURE}; 0 searches for the best."
+            )
 
     @property
     def width(self) -> int:

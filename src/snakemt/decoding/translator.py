@@ -24,6 +24,8 @@ class Translator:
     def __init__(
         self, model_dir: Folder | Sequence[Folder], *, gpu: bool = True, device: str = "auto"
     ) -> None:
+        if device not in ("auto", "mps"):
+            raise UserError(f"device must be auto or mps, not {device!r}. auto uses a CUDA GPU.")
         given = [model_dir] if isinstance(model_dir, str | os.PathLike) else model_dir
         folders = {path: Description.load(path) for path in (Path(x).expanduser() for x in given)}
         description, first = _shared(folders), next(iter(folders))
@@ -42,6 +44,8 @@ class Translator:
 
     def translate(self, lines: Iterable[str], **options: Any) -> list[str]:
         """One translation per line, in order. The options are those of `hypotheses`."""
+        if options.get("n_best", 1) != 1:
+            raise UserError("translate gives one text a line; for n_best, call hypotheses.")
         return [found[0].text for found in self.hypotheses(lines, **options)]
 
     def hypotheses(self, lines: Iterable[str], **options: Any) -> list[list[Hypothesis]]:
@@ -76,11 +80,11 @@ class Translator:
 
 def _texts(lines: Iterable[str]) -> list[str]:
     if isinstance(lines, str) or not isinstance(lines, Iterable):
-        raise UserError("translate takes a list of strings; write translate([text]).")
+        raise UserError("Give a list of strings, as in translate([text]).")
     lines = list(lines)
     for index, line in enumerate(lines):
         if not isinstance(line, str) or SURROGATES.search(line):
-            raise UserError(f"Item {index} is {line!r:.60}, but translate takes only text.")
+            raise UserError(f"Item {index} is {line!r:.60}, but only text can be given.")
     return lines
 
 

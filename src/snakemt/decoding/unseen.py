@@ -4,23 +4,31 @@ import unicodedata
 
 import regex
 
-from snakemt.vocab.spans import Span
+from snakemt.vocab.spans import XML_ENTITY, Span
 from snakemt.vocab.vocabulary import Vocabulary
+from snakemt.vocab.words import JOINER
 
 # Typography that means the same; the first that the model knows is taken.
 _ALIKE = ["'’‘‚′ʼ", '"“”„«»″', "-–—‐‑−", " \u00a0\u202f\u2009\u3000"]
-_OTHERS = {"…": "...", "\u00ad": "", "\u200b": "", "\ufeff": ""}
+_INVISIBLE = "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\u2066\u2067\u2068\u2069\ufeff"
+_OTHERS = {"…": "...", **dict.fromkeys(_INVISIBLE, "")}
 _UNIT = regex.compile(r"(\p{L}[\p{L}\p{M}]*)|\X")
 
 
 class Unseen:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._known = known = vocabulary.characters
+        self._reads_entities = all(
+            name in vocabulary.ids or JOINER + name in vocabulary.ids for name in ("apos", "quot")
+        )
         self._scripts = {_script(character) for character in known if character.isalpha()}
         self.plainer = {ord(old): new for old, new in _OTHERS.items() if old not in known}
         for group in _ALIKE:
             if usual := next((character for character in group if character in known), None):
                 self.plainer |= {ord(old): usual for old in group if old not in known}
+
+    def entities(self, text: str) -> list[Span]:
+        return [] if self._reads_entities else [found.span() for found in XML_ENTITY.finditer(text)]
 
     def spans(self, text: str) -> list[Span]:
         """Symbols, and words of a script that the model does not read."""

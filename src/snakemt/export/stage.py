@@ -20,6 +20,7 @@ from snakemt.training.plan import ROLES, Plan
 from snakemt.training.runs import Run
 
 _NOTABLE_LOSS = 0.5  # BLEU
+_ENOUGH_LINES = 500  # on fewer, rounding alone moves the score as much
 
 log = logging.getLogger(__name__)
 
@@ -64,9 +65,8 @@ def _compare(
     options = {"beam": settings.beam, "length_penalty": settings.length_penalty}
     exported = scorer.score(export.translate(wanted.sources, to=direction.target, **options))
     change = exported["bleu"] - original["bleu"]
-    advice = " Try export.quantisation: float32." * (
-        change < -_NOTABLE_LOSS and settings.quantisation == "int8"
-    )
+    notable = change < -_NOTABLE_LOSS and len(wanted.sources) >= _ENOUGH_LINES
+    advice = " Try export.quantisation: float32." * (notable and settings.quantisation == "int8")
     log.info(
         f"{model} on {name}, {direction}: the export scores BLEU {exported['bleu']:.2f} and the "
         f"original {original['bleu']:.2f}, a difference of {change:+.2f}.{advice}",

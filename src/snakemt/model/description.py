@@ -29,6 +29,7 @@ class Description:
     usual_source_tokens: int  # 99% of the training sources were no longer
     longest_source_tokens: int
     length_ratio: float  # target tokens per source token in training
+    reads_numbers: bool = False  # whether many training sources had no letters
     length_penalty: float = 1.0
     exported: bool = False
 

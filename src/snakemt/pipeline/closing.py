@@ -28,6 +28,11 @@ def success(project: Project, with_report: bool) -> str:
         )
     lines += _findings(read_json(results.findings))
     lines += [f"Report: {results.report}"] * with_report
+    lines += [
+        f"Translated {file}: {results.translation(model, use.name, use.direction.label)}"
+        for (model, use), file in project.to_translate.items()
+        if file and with_report
+    ]
     if own := [row for row in scores if row["model"] in config.trained]:
         first = [
             row for row in own if all(row[k] == own[0][k] for k in ("test", "source", "target"))

@@ -6,6 +6,7 @@ const [chooser, search, order, list, count, more] =
 const PAGE = 20;
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}";
 const TOKEN = new RegExp(`[${UNSPACED}]\\p{M}*|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}\\u200c\\u200d])+|\\s+|[^]`, "gu");
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/gu;
 let matches = [];
 
 const tokens = (text) => text.match(TOKEN) || [];
@@ -47,7 +48,9 @@ function entry([number, source, reference, ...outputs], names) {
   ];
   return element("dl", ...texts.flatMap((parts, at) => {
     const cell = element("dd", ...parts);
-    cell.dir = "auto";
+    // By most of its letters: `auto` would go by the first, which may be a Latin name.
+    const share = (letters) => (cell.textContent.match(letters) || []).length;
+    cell.dir = 2 * share(RIGHT_TO_LEFT) > share(/\p{L}/gu) ? "rtl" : "auto";
     return [element("dt", at ? names[at] : `${names[0]} ${number}`), cell];
   }));
 }

@@ -41,6 +41,7 @@ def diagnose(results: Results, trials: list[Trial]) -> Iterator[Finding]:
         yield from _found(where, _of_the_set(trial))
         for entry in trial.entries:
             yield from _found(f"{entry.name} on {where}", _of_the_output(entry))
+            yield from _found(f"{entry.name} on {where}", _of_the_form(entry))
             if lineages.get(entry.name, [""])[0] == entry.name:
                 yield from _found(f"{entry.name} on {where}", domain_signs(results, entry))
 
@@ -55,7 +56,8 @@ def _of_the_set(trial: Trial) -> Iterator[Sign]:
         yield (
             "small_test_set",
             "The test set is too small to trust small differences",
-            f"It has {lines:,} lines, so BLEU could be anywhere from {low:.1f} to {high:.1f}.",
+            f"It has {lines:,} lines, so {trial.entries[0].name}'s BLEU could be anywhere from "
+            f"{low:.1f} to {high:.1f}.",
             "Give a test set of 1,000 lines or more.",
         )
     spaced = _tokenised_share(trial.wanted.references[0])
@@ -120,8 +122,9 @@ def _of_the_output(entry: Entry) -> Iterator[Sign]:
         yield (
             "wrong_language",
             "The output is in the wrong language",
-            f"{wrong[1]:.0%} more of its lines than of the references look like {wrong[0]}.",
-            "Check which language each file holds; with several directions, train longer.",
+            f"{wrong[1]:.0%} of its lines look like {wrong[0]}, beyond those of the references.",
+            "Check which language each file holds"
+            + ("; with several directions, train longer." if entry.is_model else "."),
         )
     if (loops := _loops(entry)) > max(0.05 * lines, 2):
         yield (
@@ -139,8 +142,44 @@ def _of_the_output(entry: Entry) -> Iterator[Sign]:
             "no_better_than_copying",
             "The score is no better than copying the input",
             f"BLEU is {own:.2f}, and the sources themselves score {copy:.2f}.",
-            "Check that sources and references belong together; then train longer, on more pairs.",
+            "Check that sources and references belong together"
+            + (
+                "; then train longer, on more pairs." if entry.is_model else ", and the output too."
+            ),
         )
+
+
+def _of_the_form(entry: Entry) -> Iterator[Sign]:
+    """What lowers a score though the translation may be good."""
+    outputs, references = entry.outputs[:_SAMPLE], entry.trial.wanted.references[0][:_SAMPLE]
+    own, wanted = (np.mean(list(map(str.islower, lines))) for lines in (outputs, references))
+    if abs(own - wanted) > 0.5:
+        yield (
+            "letter_case",
+            "Output and references differ in letter case",
+            f"{own:.0%} of its lines have no capitals, against {wanted:.0%} of the references; "
+            "a word in another case counts as wrong.",
+            "Use the text as it was written, on both sides and for training too.",
+        )
+    if not entry.is_model and (slipped := _slipped(outputs, references)) > 0.1 * len(outputs) + 2:
+        yield (
+            "slipped_lines",
+            "The output is not line for line with the test set",
+            f"{slipped:,} lines match the reference above or below far better than their own.",
+            "Look for a line that was lost, added or split.",
+        )
+
+
+def _slipped(outputs: list[str], references: list[str]) -> int:
+    own, wanted = ([set(line.split()) for line in lines] for lines in (outputs, references))
+
+    def alike(row: int, other: int) -> float:
+        return len(own[row] & wanted[other]) / max(len(own[row] | wanted[other]), 1)
+
+    return max(
+        sum(alike(row, row + step) > alike(row, row) + 0.15 for row in range(1, len(own) - 1))
+        for step in (-1, 1)
+    )
 
 
 def _tokenised_share(lines: list[str]) -> float:

@@ -28,7 +28,7 @@ _NOT_IN_IDENTITY = {
     *("gpus", "processes", "nodes", "device", "fused_attention"),
     *("save_every", "keep_checkpoints", "report_every", "tensorboard"),
 }
-_LEXICON_PAIRS = 10_000
+_LEXICON_PAIRS, _DESCRIBED_PAIRS = 10_000, 500
 
 
 @dataclass(frozen=True)
@@ -169,6 +169,8 @@ class TrainingJob:
     def description(self, recipe: Recipe) -> Description:
         mix, directions = self.mix, list(dict.fromkeys(part.direction for part in self.parts))
         inherited = self.parent and self.parent.description
+        sample = self.stream(BatchSize(1, _DESCRIBED_PAIRS)).next_batch().source.lists()
+        lettered = sum(any(map(str.isalpha, self.vocabularies.source.decode(s))) for s in sample)
         return Description(
             directions=directions,
             architecture=recipe.architecture,
@@ -183,6 +185,7 @@ class TrainingJob:
                 mix.longest_source, inherited.longest_source_tokens if inherited else 0
             ),
             length_ratio=max(c.target_tokens / c.source_tokens for c in mix.drawn),
+            reads_numbers=lettered < 0.9 * len(sample),
         )
 
 

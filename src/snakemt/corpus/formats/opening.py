@@ -30,6 +30,8 @@ def opened(path: str) -> Iterator[Any]:
     try:
         with _OPENERS.get(compression_of(path), _open_zstd)(path, "rb") as file:
             yield file
+    except FileNotFoundError:
+        raise UserError(f"{path} does not exist.") from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise unreadable(path, error) from None
 
