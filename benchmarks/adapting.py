@@ -16,8 +16,8 @@ from harness import (
 )
 from safetensors.numpy import load_file
 
-from snakemt.corpus.noise.language import identify
 from snakemt.files import read_lines, write_lines
+from snakemt.scoring.metrics import closest_to
 from snakemt.training.job import TrainingJob
 from snakemt.vocab.vocabulary import Vocabularies
 from snakemt.vocab.words import JOINER, split_words
@@ -71,13 +71,22 @@ def four_directions(args: Namespace) -> None:
     singles = {"en-de": {"directions": ["en>de"]}, "fr-en": {"directions": ["fr>en"]}}
     config["models"] = {"all": {"directions": directions}} | singles
     run = Pipeline(work_folder(args, "four-directions"), config, args.cores).run()
+    test = MULTI30K_PARTS[2]
+    references = {
+        side: lines_of(args.data / "multi30k" / f"{test}.{side}.gz") for side in ("en", "de", "fr")
+    }
     for source, target in (direction.split(">") for direction in directions):
         label = f"{source}-{target}"
-        found = identify(read_lines(run.results.translation("all", MULTI30K_PARTS[2], label)))
+        # An identifier misreads 2.6% of the French references themselves.
+        outputs = enumerate(read_lines(run.results.translation("all", test, label)))
+        right = [
+            closest_to(line, [side[at] for side in references.values()]) == references[target][at]
+            for at, line in outputs
+        ]
         alone = f", alone {run.score(model=label):.2f}" if label in singles else ""
         print(
             f"{source}>{target}: BLEU {run.score(model='all', source=source, target=target):.2f}"
-            f"{alone}; {found.count(target) / len(found):.1%} identified as {target}"
+            f"{alone}; {np.mean(right):.1%} are closest to their reference in {target}"
         )
 
 

@@ -7,6 +7,7 @@ from toy import toy_pairs
 
 from snakemt import Translator, UserError
 from snakemt.model.description import Description
+from snakemt.scoring.stored import read_scores
 from snakemt.training.stage import plan_model, train_model
 from snakemt.training.starting import first_network
 from snakemt.vocab.vocabulary import Vocabularies
@@ -24,11 +25,15 @@ def child_of(workspace, parent, pairs=NEW, languages=("en", "de"), **keys):
 
 
 def test_a_child_starts_from_its_parent_and_is_validated_on_its_own_text(workspace, trained):
-    del child_of(workspace, trained)["train"]["steps"]
+    del child_of(workspace, trained)["train"]["steps"], workspace.config["models"]["main"]
     job = workspace.job("child")
     assert job.train.epochs == 5
     train_model(job)
     assert list(job.valid) == ["held-out-new"] and workspace.rows("train", "child")[0]["loss"] < 0.5
+    workspace.report()
+    scored = {(row["model"], row["test"]) for row in read_scores(workspace.results)}
+    assert {("child", "final"), ("child.parent", "final")} <= scored
+    assert "beside its parent, <bdi>child.parent" in workspace.results.report.read_text("utf-8")
     old, new = (Description.load(folder) for folder in (trained, workspace.results.final("child")))
     assert (old.architecture, old.vocab_digest) == (new.architecture, new.vocab_digest)
 

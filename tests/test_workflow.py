@@ -83,6 +83,11 @@ class TestAFinishedPipeline:
         page = done.results.report.read_text("utf-8")
         assert "trained on 3 of the 6" in page and "alert(1)" in page and markup not in page
 
+    def test_a_change_made_along_with_a_new_test_set_is_not_missed(self, done, monkeypatch):
+        monkeypatch.setitem(done.config["test"], "more", done.aligned("more", toy_pairs(9)))
+        monkeypatch.setitem(done.config, "train", {"label_smoothing": 0})
+        assert "train_model" in rules_in(done.snakemake("--dry-run"))
+
     def test_only_forcing_train_retrains(self, done):
         output = done.snakemake("train", "--forcerun", "clean")
         assert {"split_corpus", "clean_chunk", "learn_vocab"} <= rules_in(output)

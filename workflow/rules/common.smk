@@ -3,6 +3,8 @@ import sys
 import time
 from pathlib import Path
 
+from snakemake.dag import DAG
+
 from snakemt.errors import UserError
 from snakemt.layout import HELD_OUT_PREFIX
 from snakemt.pipeline import closing, control, requests
@@ -65,9 +67,21 @@ def stage(name, job_rules, files):
     return inputs
 
 
+async def update_needrun(dag, *arguments, update=DAG.update_needrun, **options):
+    """Snakemake skips the jobs below one that must run, and so misses changes below `ancient`."""
+    dag.bfs = lambda *_: ()
+    try:
+        await update(dag, *arguments, **options)
+    finally:
+        del dag.bfs
+
+
+DAG.update_needrun = update_needrun
+
+
 wildcard_constraints:
     corpus=one_of(project.config.corpora),
-    model=one_of(project.config.models),
+    model=one_of([*project.config.models, *project.config.outside_parents]),
     system=one_of(system for system, _ in project.evaluation.systems),
     vocab=one_of(project.vocabularies.settings),
     test=one_of(use.name for _, use in [*project.to_translate, *project.evaluation.systems]),

@@ -103,6 +103,16 @@ class Config(Section):
         parent = self.models[model].parent
         return parent if parent in self.models else None
 
+    @property
+    def outside_parents(self) -> dict[str, str]:
+        """The folders that models go on from, by the name that they are scored under."""
+        names = {
+            model.parent: f"{name}.parent"
+            for name, model in reversed(self.models.items())
+            if model.parent and model.parent not in self.models
+        }
+        return {name: folder for folder, name in names.items() if name not in self.models}
+
     def ancestors(self, model: str) -> list[str]:
         parent = self.parent(model)
         return [parent, *self.ancestors(parent)] if parent else []

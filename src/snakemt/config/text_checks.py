@@ -15,6 +15,12 @@ _FORMS = (
     "give file or files; text with translated_by; corpus with translated_by, and perhaps text; "
     "or corpus with filtered_by"
 )
+_BELONGS = {
+    "text": "needs translated_by, with the model that translates it",
+    "keep": "needs corpus and filtered_by",
+    "beam": "needs translated_by",
+    "sample": "is only for back-translation: text with translated_by",
+}
 
 
 def text_mistakes(
@@ -70,7 +76,11 @@ def corpus_mistakes(config: Config, name: str, directions: list[Direction]) -> M
         complete, allowed = name, {*ParallelText.model_fields, "clean"}
         if not (corpus.text or corpus.corpus):
             yield from text_mistakes(key, corpus, directions, is_corpus=True)
-    if not complete or given - allowed:
+    if misplaced := [
+        f"{name} {_BELONGS[name]}" for name in sorted(given - allowed) if name in _BELONGS
+    ]:
+        yield key, "; ".join(misplaced)
+    elif not complete or given - allowed:
         extra = f"{listed(sorted(given - allowed))} cannot stand here; " * bool(given - allowed)
         yield key, extra + _FORMS
     if corpus.corpus and corpus.corpus not in config.corpora:
@@ -103,4 +113,7 @@ def _covers(key: str, given: list[str], directions: list[Direction]) -> Mistakes
         missing = min(lacking, key=len)
         why = " (the two languages are the same)" * (missing[0] in ("source", "target"))
         found = listed(given) or "nothing"
-        yield key, f"needs an entry for {' and '.join(missing)}{why}, but has {found}"
+        other = "; to train another pair, name it under the model's directions" * (
+            len(given) > 1 and not why
+        )
+        yield key, f"needs an entry for {' and '.join(missing)}{why}, but has {found}{other}"

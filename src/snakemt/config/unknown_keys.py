@@ -117,6 +117,8 @@ def explain_unknown(location: tuple[str, ...]) -> str:
     siblings = [path[-1] for path in known if path[:-1] == parents]
     plain = key.lower().lstrip("-").replace("-", "_")
 
+    if plain in ("parent", "base") and "from" in siblings:
+        plain = "from"
     if plain in _MEANT and plain not in siblings:
         likely = [
             sibling for sibling in siblings if re.search(rf"\b{sibling}(?![\w.])", _MEANT[plain])

@@ -48,7 +48,7 @@ def split_corpus(results: Results, corpus: str, pair: str, chunk_bytes: int = CH
         stored.result()
         if not read:
             paths = " and ".join(dict.fromkeys(settings.text.paths()))
-            raise UserError(f"{paths}: no sentence pairs found. Check {settings.key}.")
+            raise UserError(f"{paths}: no sentences found. Check {settings.key}.")
         write_chunk(sample.table, folder / SAMPLE_FILE)
         write_json(folder / FILES_FILE, first_lines)
     log.info("Read %d rows.", read)

@@ -26,6 +26,10 @@ def success(project: Project, with_report: bool) -> str:
         lines.append(
             f"{row['model']} on {where}: BLEU {row['bleu']} ({interval}), chrF {row['chrf']}"
         )
+    lines += [
+        f"No model trains on {name}, as none names it under its corpora."
+        for name in project.unused_corpora()
+    ]
     lines += _findings(read_json(results.findings))
     lines += [f"Report: {results.report}"] * with_report
     lines += [

@@ -81,6 +81,9 @@ class Evaluation:
 
     def tests(self, model: str) -> list[SetUse]:
         directions = self._wiring.directions(model)
+        if model in self._config.outside_parents:
+            uses = distinct(use for other in self._config.models for use in self.tests(other))
+            return [use for use in uses if use.direction in directions]
         return self._given_uses("test", list(self._config.test), directions) + [
             SetUse(HELD_OUT_PREFIX + corpus, direction)
             for corpus, pairs in self._wiring.bitexts.items()
@@ -92,7 +95,8 @@ class Evaluation:
     @cached_property
     def entries(self) -> dict[SetUse, list[str]]:
         """The models, then the systems, that each test set scores in each direction."""
-        scored = [(model, use) for model in self._config.models for use in self.tests(model)]
+        models = [*self._config.models, *self._config.outside_parents]
+        scored = [(model, use) for model in models for use in self.tests(model)]
         order = distinct(use.name for _, use in [*scored, *self.systems])
         found: dict[SetUse, list[str]] = {}
         for name, use in sorted([*scored, *self.systems], key=lambda x: order.index(x[1].name)):

@@ -40,8 +40,11 @@ class Project:
         return [m for name in models for m in (name in known and known[name].ensemble) or [name]]
 
     def folders(self, models: list[str]) -> list[Path]:
+        outside = self.config.outside_parents
         return [
-            self.results.final(model) if model in self.config.models else Path(model)
+            self.results.final(model)
+            if model in self.config.models
+            else Path(outside.get(model, model))
             for model in self.members(models)
         ]
 
@@ -108,13 +111,20 @@ class Project:
     def to_translate(self) -> dict[tuple[str, SetUse], str | None]:
         """Each model's test sets, and the user's files, which come with their path."""
         found: dict[tuple[str, SetUse], str | None] = {}
-        for model in self.config.models:
+        for model in [*self.config.models, *self.config.outside_parents]:
             found |= dict.fromkeys((model, use) for use in self.evaluation.tests(model))
+        for model in self.config.models:
             for name, files in self.config.translate.files.items():
                 for direction in self.wiring.directions(model):
                     if direction.source in files:
                         found[model, SetUse(name, direction)] = files[direction.source]
         return found
+
+    def unused_corpora(self) -> list[str]:
+        """Those that models make, but that none trains on."""
+        parts = [part for model in self.config.trained for part in self.wiring.parts(model)]
+        used = {step.corpus for part in parts for step in self.wiring.lineage(part.bitext)}
+        return [name for name, c in self.config.corpora.items() if c.makers and name not in used]
 
     def translations(self, scored_only: bool = False) -> list[Path]:
         own = [job for job, file in self.to_translate.items() if not (scored_only and file)]
@@ -128,7 +138,7 @@ class Project:
         models, mistakes = self.config.export.models or self.config.trained, {}
         for model in models:
             if obstacle := self._export_obstacle(model):
-                remedy = "Name the models to export under export.models"
+                remedy = "Under export.models, name only others"
                 mistakes[f"models.{model}"] = f"cannot be exported, as {obstacle}. {remedy}"
         refuse(mistakes)
         return list(map(self.results.export, models))
@@ -154,9 +164,11 @@ class Project:
                     yield f"corpora.{name}.text", f"must be in a source language: {sources}"
         for key, team in teams.items():
             own = [model for model in self.members(team) if model in self.config.models]
-            if len(set(map(self.vocabularies.name, own))) > 1:
+            folders = [model for model in self.members(team) if model not in own]
+            digests = {Description.load(Path(folder)).vocab_digest for folder in folders}
+            if len(set(map(self.vocabularies.name, own))) > 1 or len(digests) > 1:
                 remedy = "Give them the same corpora, directions and vocab settings"
-                yield key, f"{listed(own)} do not share a vocabulary. {remedy}"
+                yield key, f"{listed(own + folders)} do not share a vocabulary. {remedy}"
             elif team and not self.wiring.shared_directions(team):
                 yield key, f"{listed(team)} have no direction in common"
         translated = {use.name for _, use in self.to_translate}

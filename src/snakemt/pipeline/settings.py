@@ -151,7 +151,7 @@ class JobSettings:
                 **use.direction._asdict(),
                 models=list(map(str, project.folders([model]))),
                 file=file or str(stored / "source.txt"),
-                digests=[self._digest(file)] if file else [],
+                digests=[self._digest(file)] if file else self._outside_digests(model),
                 jobs=requests.translation_jobs(project, use.name, use.direction.source),
                 beam=translate.beam,
                 length_penalty=translate.length_penalty,
@@ -160,12 +160,12 @@ class JobSettings:
 
     def _conclusions(self) -> Settings:
         project, config = self._project, self._config
-        trained_from = {
+        trained_from: dict[str, list[str]] = {
             name: [
                 m for member in project.members([name]) for m in [member, *config.ancestors(member)]
             ]
             for name in config.models
-        }
+        } | {name: [] for name in config.outside_parents}
         entries = list(project.evaluation.entries.items())
         scoring = jobs.Scoring(entries=entries, trained_from=trained_from, score=config.score)
         yield self._at("score"), scoring
@@ -173,11 +173,16 @@ class JobSettings:
         paths = [path for text in texts for path in text.paths()]
         paths += [path for name in config.trained for path in config.model(name).vocab.paths()]
         paths += project.evaluation.systems.values()
+        names = {folder: name for name, folder in config.outside_parents.items()}
         reporting = jobs.Reporting(
             directions=distinct(use.direction for use in project.evaluation.entries),
             corpora=list(config.corpora),
             models=config.trained,
-            parents={name: parent for name in config.trained if (parent := config.parent(name))},
+            parents={
+                name: names.get(parent, parent)
+                for name, model in config.models.items()
+                if (parent := model.parent)
+            },
             lineage=list(self._lineage()),
             names=[*config.corpora, *config.models, *project.vocabularies.settings],
             config=config.written(),
@@ -211,6 +216,10 @@ class JobSettings:
         own = ParallelText(**fields)
         digests = list(map(self._digest, own.paths()))
         return jobs.Reading(**pair._asdict(), key=key, text=own, digests=digests, verbatim=verbatim)
+
+    def _outside_digests(self, model: str) -> list[str]:
+        folder = self._config.outside_parents.get(model)
+        return self._folder_digests([folder] if folder else [])
 
     def _folder_digests(self, models: list[str]) -> list[str]:
         folders = [model for model in models if model not in self._config.models]

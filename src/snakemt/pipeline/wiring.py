@@ -33,7 +33,7 @@ class Wiring:
     def directions(self, model: str) -> list[Direction]:
         """Of a model of the config, or of a model folder."""
         if model not in self.config.models:
-            return Description.load(Path(model)).directions
+            return Description.load(Path(self.config.outside_parents.get(model, model))).directions
         if members := self.config.models[model].ensemble:
             return self.shared_directions(members)
         return distinct(part.direction for part in self.parts(model))
@@ -153,8 +153,11 @@ class Wiring:
         if not corpus.makers:
             return f"{problem}. Add its languages to `directions`, or check their spelling"
         known = listed(self.shared_directions(corpus.makers)) or "nothing in common"
-        text = "".join(f", and its text is {language}" for language in corpus.text or {})
-        return (
-            f"{problem}: {listed(corpus.makers)} translates {known}{text}. "
-            "Give that model the direction that is needed"
-        )
+        found = f"{problem}: {listed(corpus.makers)} translates {known}"
+        for language in corpus.text or {}:
+            needed = [d.reverse for d in wanted if d.target == language]
+            needed = needed or [d for d in wanted if d.source == language]
+            if not needed:
+                return f"{problem}, as its text is {language}. Check that language's code"
+            wanted = needed
+        return f"{found}. Add {listed(wanted)} to that model's directions, or name another"

@@ -34,7 +34,8 @@ class Finding:
 
 def diagnose(results: Results, trials: list[Trial]) -> Iterator[Finding]:
     lineages = trials[0].settings.trained_from
-    for model in (name for name, models in lineages.items() if models[0] == name):
+    trained = [name for name, models in lineages.items() if name in models]
+    for model in trained:
         yield from _found(model, training_signs(results, model))
     for trial in trials:
         where = f"{trial.use.name}, {trial.use.direction}"
@@ -42,7 +43,7 @@ def diagnose(results: Results, trials: list[Trial]) -> Iterator[Finding]:
         for entry in trial.entries:
             yield from _found(f"{entry.name} on {where}", _of_the_output(entry))
             yield from _found(f"{entry.name} on {where}", _of_the_form(entry))
-            if lineages.get(entry.name, [""])[0] == entry.name:
+            if entry.name in trained:
                 yield from _found(f"{entry.name} on {where}", domain_signs(results, entry))
 
 

@@ -51,4 +51,7 @@ def draw_sample(results: Results, settings: VocabLearning, side: str, balanced: 
             rows = np.repeat(np.arange(len(batch)), chosen + int(whole))
             found[part.pair[at]] += batch[part.pair.sides[at]].take(rows).to_pylist()
             seen += len(batch)
+    if not balanced:
+        # Frequencies count here, and a distilled corpus repeats its sources.
+        found = {language: list(dict.fromkeys(texts)) for language, texts in found.items()}
     return Sample(dict(found), sizes.total())

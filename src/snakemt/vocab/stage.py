@@ -74,6 +74,8 @@ def _begin(
             f"The {name} vectors ({width} wide{', frozen' * side.freeze}) cover "
             f"{covered['words']:,} words: {covered['of_vocabulary']:.1%} of the vocabulary, "
             f"{covered['of_text']:.1%} of the text."
+            + f" That is little: is {side.vectors} in the right language?"
+            * (covered["of_text"] < 0.3)
         )
     facts.tables[name] = table
     return vocabulary
@@ -95,11 +97,11 @@ def _inherit(
         f"{language} {before[0]:.2f}" + f" before and {after[0]:.2f} after" * grows
         for language, (before, after) in measured.items()
     )
-    verdict = f"grows from {len(old):,} to {len(new):,} pieces" if grows else "is the parent's"
-    facts.notes.append(f"The {name} vocabulary {verdict}. Tokens per word: {figures}.")
     facts.grown |= grows
     new = new if grows else old
     if tags := [tag for tag in settings.tags if name != "target" and not new.tag(tag)]:
         new = protos.with_tags(new, tags)
+    verdict = f"grows from {len(old):,} to {len(new):,} pieces" if grows else "is the parent's"
+    facts.notes.append(f"The {name} vocabulary {verdict}. Tokens per word: {figures}.")
     facts.replaced[name] = growing.replaced_ids(old, new)
     return new

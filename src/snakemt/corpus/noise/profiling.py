@@ -83,7 +83,7 @@ def _languages(corpus: str, head: Batch) -> list[list[str]]:
             passing[side] = [code, *sorted(passing_for(code) - {code})]
             continue
         for other in found.keys() - passing_for(code):
-            if found[other] > 0.8:
+            if found[other] > 0.8 and not (side and shares[0] == shares[1]):
                 log.warning(f"Warning: {corpus}: its {tag} side looks like {other}. Is that right?")
     return passing
 
