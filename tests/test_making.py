@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from toy import toy_pairs
 
 from snakemt import Translator, UserError
+from snakemt.corpus.sifting import _true_pairs
 from snakemt.making import generating
 from snakemt.scoring.metrics import closest_to
 from snakemt.scoring.stored import read_scores
@@ -72,6 +74,15 @@ def test_filtering_keeps_a_share_or_finds_the_threshold(workspace, trained, keep
         and (kept.line > 300).sum() <= 2
     )
     assert stats["dropped"]["model_score"] == len(rejected) == 400 - len(kept)
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "share"), [(-2, 0, 0.3), (-2, -0.5, 0.3), (-2, 0, 0.7), (-2, 0, 0), (0, 0, 0)]
+)
+def test_the_threshold_allows_for_learned_mismatches_and_a_useless_judge(good, bad, share):
+    normal, count = np.random.default_rng(0).normal, round(5000 * share)
+    costs = np.sort([*normal(good, 0.3, 5000 - count), *normal(bad, 0.2, count)])
+    assert _true_pairs(costs, normal(0, 0.2, 2000)) == pytest.approx(5000 - count, abs=50)
 
 
 def test_made_corpora_join_only_the_models_that_name_them(workspace, trained):

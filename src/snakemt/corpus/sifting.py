@@ -8,7 +8,8 @@ import numpy as np
 from snakemt.corpus.judging import Judged
 from snakemt.corpus.noise.rules import KEPT, VERDICTS
 
-_ALWAYS_KEPT = 0.1  # a model that cannot tell pairs apart must not empty the corpus
+_MOST_LEARNED = 0.35  # of the gap between a good pair and a random one
+_TINY = 1e-6
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +18,7 @@ def sifted(chunks: Callable[[], Iterable[Judged]], keep: float | None) -> Iterat
     """Each chunk has its pairs' `cost`, and the `random_cost` of a sample of mismatched ones."""
     costs = np.sort(np.concatenate([c["cost"][c["verdicts"] == KEPT] for c in chunks()]))
     if keep is None:
-        count = _true_pairs(costs, np.sort(np.concatenate([c["random_cost"] for c in chunks()])))
+        count = _true_pairs(costs, np.concatenate([c["random_cost"] for c in chunks()]))
     else:
         count = round(keep * len(costs))
     threshold = costs[max(count, 1) - 1] if len(costs) else 0
@@ -34,12 +35,34 @@ def sifted(chunks: Callable[[], Iterable[Judged]], keep: float | None) -> Iterat
 
 
 def _true_pairs(costs: np.ndarray, random_costs: np.ndarray) -> int:
-    """How many of the sorted costs come before the point where mismatches outnumber the rest."""
-    if not (len(costs) and len(random_costs)):
+    """How many of the sorted costs come before a third are mismatches.
+
+    Fits two normal distributions. That of the mismatches is as wide as the random pairs', but may
+    lie lower: a judge that was trained on the corpus has half learned them.
+    """
+    if min(len(costs), len(random_costs)) < 2:
         return len(costs)
-    # Half of the corpus's mismatches cost more than the median random pair, and hardly any other.
-    mismatched = min(2 * float(np.mean(costs > np.median(random_costs))), 1)
-    bad_kept = mismatched * np.searchsorted(random_costs, costs) / len(random_costs)
-    good_kept = np.arange(1, len(costs) + 1) / len(costs) - bad_kept
+    points = np.quantile(costs, np.linspace(0, 1, 2002)[1:-1]).astype(float)
+    low, highest, high = np.quantile(random_costs, [0.16, 0.5, 0.84])
+    if np.quantile(points, 0.05) >= highest - 1.75 * (high - low):
+        log.warning(
+            "The filtering model can hardly tell true pairs from random ones, so all are kept. "
+            "Train it longer, or set keep."
+        )
+        return len(costs)
+    lowest = highest - _MOST_LEARNED * max(highest - np.quantile(points, 0.25), 0)
+    bad = np.clip((points - lowest) / (highest - lowest + _TINY), 0.01, 0.99)
+    for _ in range(200):
+        good_mean = np.average(points, weights=1 - bad)
+        good_spread = np.sqrt(np.average((points - good_mean) ** 2, weights=1 - bad))
+        bad_mean = np.clip(np.average(points, weights=bad), lowest, highest)
+        odds = np.log(bad.sum() / (1 - bad).sum()) - _log_density(points, good_mean, good_spread)
+        odds += _log_density(np.minimum(points, bad_mean + high - low), bad_mean, (high - low) / 2)
+        bad = 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
     # A bad pair does more harm than a good one does good.
-    return max(int(np.argmax(good_kept - 2 * bad_kept)) + 1, round(_ALWAYS_KEPT * len(costs)))
+    doubtful = points[((bad > 1 / 3) & (points > good_mean)) | (points >= highest)]
+    return int(np.searchsorted(costs, doubtful[0])) if len(doubtful) else len(costs)
+
+
+def _log_density(points: np.ndarray, mean: float, spread: float) -> np.ndarray:
+    return np.asarray(-0.5 * ((points - mean) / (spread + _TINY)) ** 2 - np.log(spread + _TINY))
