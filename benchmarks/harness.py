@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -39,6 +40,7 @@ def run_cases(
     if eole:
         parser.add_argument("--eole", type=absolute, help="the eole program, to compare with")
     args = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = str(args.cores)
     for name in args.cases:
         named[name](args)
 

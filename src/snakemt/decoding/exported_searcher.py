@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import ctranslate2
+import numpy as np
 
 from snakemt.decoding.options import Found, Options
 from snakemt.model.description import damaged
 from snakemt.vocab.vocabulary import Vocabularies
 
-_BATCH_TOKENS = 4096  # source tokens times the beam
+_BATCH_TOKENS = 2048  # source tokens times the beam
 
 
 class ExportedSearcher:
     def __init__(self, folder: Path, vocabularies: Vocabularies) -> None:
         ctranslate2.set_log_level(logging.ERROR)  # else it warns that float16 runs as float32
+        _allow_avx512()
         self._folder, self._vocabularies = folder, vocabularies
         self._model = self._load(_usable_cores(), 1)
 
@@ -62,7 +64,7 @@ class ExportedSearcher:
     def score(self, sources: list[list[int]], targets: list[list[int]]) -> list[float]:
         waiting: dict[int, Any] = {}
         lengths = list(map(max, map(len, sources), map(len, targets)))
-        for rows in _batches(lengths, _BATCH_TOKENS // 4):
+        for rows in _batches(lengths, _BATCH_TOKENS // 2):
             pending = self._model.score_batch(
                 self._pieces([sources[row] for row in rows], "source"),
                 self._pieces([targets[row] for row in rows], "target"),
@@ -96,6 +98,13 @@ def _batches(lengths: list[int], tokens: int) -> Iterator[list[int]]:
         size = max(tokens // lengths[order[done]], 1)
         yield order[done : done + size]
         done += size
+
+
+def _allow_avx512() -> None:
+    """CTranslate2 stops at AVX2 unless it is told, which costs a tenth of the speed."""
+    config: Any = np.show_config("dicts")
+    if {"X86_V4", "AVX512_SKX"} & set(config["SIMD Extensions"].get("found", [])):
+        os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
 
 
 def _usable_cores() -> int:

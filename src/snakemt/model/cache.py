@@ -2,9 +2,12 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 
 from snakemt.model.attention import HIDDEN
+from snakemt.model.packing import round_up
+
+_SOURCE_MULTIPLE, _OWN_MULTIPLE = 8, 16  # few shapes, as in packing
 
 
 class DecoderCache:
@@ -16,35 +19,32 @@ class DecoderCache:
     ) -> None:
         self.heads, self.position = heads, 0
         self.attended: Tensor | None = None
-        # A CPU's fused attention is slow in half precision.
-        self._dtype = torch.float32 if lengths.is_cpu else source[0][0].dtype
-        offsets = torch.arange(longest, device=lengths.device)
+        offsets = torch.arange(round_up(longest, _SOURCE_MULTIPLE), device=lengths.device)
         visible = offsets < lengths[:, None]
         tokens = ((lengths.cumsum(0) - lengths)[:, None] + offsets) * visible
-        self._source_bias = (~visible).to(self._dtype).mul_(HIDDEN)[:, None, None, :]
+        self._source_bias = (~visible).to(source[0][0].dtype).mul_(HIDDEN)[:, None, None, :]
         # Per layer, keys and values: [sentences, heads, places, head width].
         self._source = [
-            [self._by_head(part[tokens]).to(self._dtype).contiguous() for part in layer]
-            for layer in source
+            [self._by_head(part[tokens]).contiguous() for part in layer] for layer in source
         ]
         self._own = [[part[:, :, :0] for part in layer] for layer in self._source]
         self._bias = self._source_bias.new_zeros(len(lengths), 1, 1)  # [sentences, beam, places]
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         (_, beam, places), own = self._bias.shape, self._own[layer]
+        missing = -places % _OWN_MULTIPLE
         for at, new in enumerate((key, value)):
-            if own[at].shape[2] < places:
-                sentences, heads, filled, size = own[at].shape
-                larger = own[at].new_empty(sentences, heads, 2 * places + 8 * beam, size)
-                larger[:, :, :filled], own[at] = own[at], larger
+            if (filled := own[at].shape[2]) < places:
+                own[at] = pad(own[at], (0, 0, 0, places + missing - filled))
             own[at][:, :, places - beam : places] = self._by_sentence(new)
-        keys, values = (part[:, :, :places] for part in own)
-        return self._attention(query, keys, values, self._bias[:, None])
+        return self._attention(
+            query, own[0], own[1], pad(self._bias, (0, missing), value=HIDDEN)[:, None]
+        )
 
     def attend_to_source(self, layer: int, query: Tensor) -> Tensor:
         keys, values = self._source[layer]
         if self.attended is not None and layer == len(self._source) - 1:
-            scores = self._by_sentence(query).to(self._dtype) @ keys.mT * keys.shape[3] ** -0.5
+            scores = self._by_sentence(query) @ keys.mT * keys.shape[3] ** -0.5
             self.attended = (scores + self._source_bias).softmax(-1).mean(1).flatten(0, 1)
         return self._attention(query, keys, values, self._source_bias)
 
@@ -62,9 +62,13 @@ class DecoderCache:
         self.position += 1
 
     def _attention(self, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-        queries = self._by_sentence(query).to(self._dtype)
-        seen = scaled_dot_product_attention(queries, keys, values, bias)
-        return seen.transpose(1, 2).to(query.dtype).reshape(query.shape)
+        queries = self._by_sentence(query)
+        if query.is_cpu:  # where the fused kernel is three times slower
+            scores = torch.add(bias, queries @ keys.mT, alpha=keys.shape[3] ** -0.5)
+            seen = scores.softmax(-1) @ values
+        else:
+            seen = scaled_dot_product_attention(queries, keys, values, bias)
+        return seen.transpose(1, 2).reshape(query.shape)
 
     def _by_sentence(self, x: Tensor) -> Tensor:  # from [hypotheses, width]
         return self._by_head(x.view(len(self._bias), -1, x.shape[1]))
