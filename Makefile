@@ -20,4 +20,5 @@ lint: .venv/installed
 .venv/installed: pyproject.toml envs/constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --constraint envs/constraints.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -q src
 	touch $@

@@ -34,7 +34,7 @@ def back_translation(args: Namespace) -> None:
     config["models"] = {
         "baseline": {"corpora": ["first"]},
         "reverse": {"corpora": ["first"], "directions": ["de>en"]},
-        "improved": {"corpora": ["first", "back"]},
+        "improved": {"corpora": ["first", "back"], "train": {"epochs": 16}},
     }
     run = Pipeline(folder, config, args.cores).run()
     for model in config["models"]:

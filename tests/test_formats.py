@@ -118,7 +118,7 @@ def test_every_format_gives_the_same_corpus_and_set(workspace, caplog, name):
     workspace.config |= {"corpora": {"toy": text}, "test": {"final": text}}
     other, _, other_stats = workspace.cleaned()
     assert other[["en", "de"]].equals(kept[["en", "de"]]) and digest(other_stats) == digest(stats)
-    stored = EvaluationSet.load(workspace.results.evaluation_set("test", "final"))
+    stored = EvaluationSet.load(workspace.results.evaluation_set("test", "final", "en-de"))
     assert (stored.sources, stored.references) == (list(kept.en), [list(kept.de)])
     assert ("sheets notes" in caplog.text) == name.endswith(("xlsx", "ods"))
 

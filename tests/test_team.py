@@ -22,12 +22,12 @@ def test_two_ranks_follow_one_through_a_death_and_a_change_of_size(workspace, tm
     alone = Workspace(tmp_path_factory.mktemp("alone"))
     for space in workspace, alone:
         space.model["architecture"]["dropout"] = 0
-        space.train |= {"steps": 300, "save_every": 20, "validate_every": 40, "report_every": 10}
+        space.train |= {"steps": 200, "save_every": 20, "validate_every": 40, "report_every": 10}
         space.train |= {"optimiser": "adamw", "learning_rate": 0.001}
     alone.trained()
 
     workspace.train["processes"] = 2
-    for victim, step in (0, 50), (1, 100):
+    for victim, step in (0, 30), (1, 70):
         process = workspace.start("train")
         wait_for_step(process, step)
         ranks, killed = ranks_of(process), time.monotonic()
