@@ -114,6 +114,7 @@ def test_capitals_are_translated_as_the_usual_form(translator):
 
 def test_a_line_with_no_full_stop_gets_none(translator):
     found = translator.translate(line[:-1] for line in SOURCES)
+    assert not any(line.endswith(".") for line in found)
     assert sum(line + "." == target for line, target in zip(found, TARGETS, strict=True)) >= 30
 
 

@@ -35,6 +35,8 @@ _ITEM = (
 _MARKER = regex.compile(
     rf"(?:\G|{_BREAK})(?: ++|{spans.TAG}){{0,9}}+\K(?:(?:{_ITEM})(?= )|[•◦‣・])"
 )
+_UNFINISHED = regex.compile(rf"[\p{{L}}\p{{M}}\p{{N}}{SLOTS}]\Z")
+_LAST_STOP = re.compile(r"(?<=[^.\s]) ?[.。।։۔።]\Z")
 _LINE_BREAKS = re.compile(_BREAK)
 
 
@@ -58,6 +60,8 @@ class LineSplitter:
         )
         self._unseen, self._slots = Unseen(vocabularies.source), vocabularies.slots
         self._target = direction.target
+        # A model that corrects text, or that reads it unpunctuated, is meant to add full stops.
+        self._adds_no_stop = description.punctuated and direction != direction.reverse
         self._is_readable = str.isalnum if description.reads_numbers else str.isalpha
 
     def split(self, line: str) -> Line:
@@ -93,6 +97,8 @@ class LineSplitter:
             if isinstance(part, Segment):
                 # A model can write bytes that make no character.
                 text = _LINE_BREAKS.sub(" ", next(translations).replace("\ufffd", "")).strip()
+                if self._adds_no_stop and _UNFINISHED.match(part.text[-1:]):
+                    text = _LAST_STOP.sub("", text)
                 part = restored(
                     in_capitals(text, self._target) if part.shouted else text, part.kept
                 )

@@ -30,6 +30,7 @@ class Description:
     longest_source_tokens: int
     length_ratio: float  # target tokens per source token in training
     reads_numbers: bool = False  # whether many training sources had no letters
+    punctuated: bool = False  # whether most of them ended in a punctuation mark
     length_penalty: float = 1.0
     exported: bool = False
 

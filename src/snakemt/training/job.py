@@ -1,5 +1,6 @@
 """All that a model's training reads from the results folder."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -170,7 +171,9 @@ class TrainingJob:
         mix, directions = self.mix, list(dict.fromkeys(part.direction for part in self.parts))
         inherited = self.parent and self.parent.description
         sample = self.stream(BatchSize(1, _DESCRIBED_PAIRS)).next_batch().source.lists()
-        lettered = sum(any(map(str.isalpha, self.vocabularies.source.decode(s))) for s in sample)
+        texts = list(map(self.vocabularies.source.decode, sample))
+        lettered = sum(any(map(str.isalpha, text)) for text in texts)
+        finished = sum(unicodedata.category(text[-1:] or " ")[0] == "P" for text in texts)
         return Description(
             directions=directions,
             architecture=recipe.architecture,
@@ -186,6 +189,7 @@ class TrainingJob:
             ),
             length_ratio=max(c.target_tokens / c.source_tokens for c in mix.drawn),
             reads_numbers=lettered < 0.9 * len(sample),
+            punctuated=finished > 0.5 * len(sample),
         )
 
 
