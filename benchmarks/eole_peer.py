@@ -69,11 +69,11 @@ class Eole:
         )
         return time.monotonic() - started
 
-    def test(self) -> tuple[float, float]:
-        """The seconds, and the BLEU, on test 2016."""
-        seconds = self.translate(self.folder / f"{MULTI30K_PARTS[2]}.en")
+    def test(self) -> float:
+        """The BLEU on test 2016."""
+        self.translate(self.folder / f"{MULTI30K_PARTS[2]}.en")
         scorer = Scorer([read_lines(self.folder / f"{MULTI30K_PARTS[2]}.de")])
-        return seconds, scorer.bleu(read_lines(self.folder / "output.de"))
+        return scorer.bleu(read_lines(self.folder / "output.de"))
 
     def _run(self, arguments: str) -> str:
         log = self.folder / f"{arguments.split()[0]}.log"

@@ -4,13 +4,11 @@ import time
 
 from eole_peer import VOCAB_SIZE, Eole
 from harness import (
-    MULTI30K_PARTS,
     Pipeline,
     absolute,
     arguments,
     fresh,
     multi30k,
-    timed_translation,
 )
 
 
@@ -23,7 +21,7 @@ def main() -> None:
 
     eole, started = Eole(args.eole, fresh(args.work / "eole"), args.cores), time.monotonic()
     eole_training, eole_speed = eole.train(args.data, args.epochs)
-    eole_translation, eole_bleu = eole.test()
+    eole_bleu = eole.test()
     eole_total = time.monotonic() - started
 
     same_size = {"preset": "small", "architecture": {"dropout": 0.1}}
@@ -32,9 +30,6 @@ def main() -> None:
     config["train"]["batch_tokens"] = 2000
     same = Pipeline(fresh(args.work / "same-size"), config, args.cores).run("train")
     last = same.rows("train")[-1]
-    translation = timed_translation(
-        same.results.final("main"), eole.folder / f"{MULTI30K_PARTS[2]}.en"
-    )
 
     config = multi30k(args.data) | {"train": {"epochs": args.epochs}}
     ours = Pipeline(fresh(args.work / "defaults"), config, args.cores).run()
@@ -43,7 +38,6 @@ def main() -> None:
     print(f"{'':<44}{'Eole':>9}{'snakemt':>9}{'ratio':>8}")
     for label, theirs, own, more_is_better in [
         ("Same size: target tokens/s", eole_speed, last["target_tokens"] / last["seconds"], True),
-        ("Same size: 1,000 lines at beam 4, seconds", eole_translation, translation, False),
         (f"Defaults: {args.epochs} epochs, seconds", eole_training, training, False),
         ("Defaults: text to score, seconds", eole_total, ours.seconds, False),
     ]:
