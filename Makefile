@@ -19,6 +19,6 @@ lint: .venv/installed
 
 .venv/installed: pyproject.toml envs/constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint envs/constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install $(PIP_OPTIONS) --constraint envs/constraints.txt --editable '.[dev]'
 	$(BIN)/python -m compileall -q src
 	touch $@

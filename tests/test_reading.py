@@ -18,7 +18,7 @@ CSV = '"Say ""no"", please.",Sag „nein“; bitte.\nNA,007\nYes,Ja\n'
     ("name", "content", "settings"),
     [
         ("a.tsv", TSV, {}),
-        ("a.TSV.GZ", gzip.compress(TSV.encode()), {}),
+        ("a.TSV.GZ", gzip.compress(TSV.encode(), mtime=0), {}),
         ("a.tsv", "\ufeff" + TSV.replace("\n", "\r\n").rstrip(), {}),
         ("a.tsv", TSV.encode("utf-16"), {"encoding": "utf-16"}),
         ("a.tsv", "My corpus\n\nEnglish\tGERMAN\n" + TSV + "\t\n\n", {}),
@@ -82,7 +82,7 @@ def test_an_exact_tag_wins(workspace, languages, expected):
         ("a.tsv", TSV.encode("utf-16-le"), "encoding:"),
         ("a.tsv", "a\tb\nc\tgrün\n".encode("cp1252"), "line 2: not valid utf-8"),
         ("a.tsv", "a\tb\rc\td\r", "CR alone"),
-        ("a.tsv.gz", gzip.compress(TSV.encode())[:-9], "cannot be read"),
+        ("a.tsv.gz", gzip.compress(TSV.encode(), mtime=0)[:-9], "cannot be read"),
     ],
 )
 def test_unreadable_tables_name_the_cause(workspace, name, content, words):
