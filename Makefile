@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-slurm lint
+.PHONY: run test test-slow test-slurm lint
 
 run: .venv/installed
 	$(BIN)/snakemake --cores all --resources gpu=1
 
 test: .venv/installed
-	$(BIN)/pytest -q -n 2 --dist loadscope -m 'not slurm'
+	$(BIN)/pytest -q -n 2 --dist loadscope -m 'not slurm and not slow'
+
+test-slow: .venv/installed
+	$(BIN)/pytest -q -n 2 -m slow
 
 test-slurm: .venv/installed
 	$(BIN)/pytest -q -rs -m slurm

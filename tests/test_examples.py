@@ -1,6 +1,6 @@
-"""Every config of config/examples/, at toy size, under real Snakemake.
+"""Every config of config/examples/, at toy size.
 
-These check the wiring. What the models learn is tested with each feature.
+Real Snakemake runs two whole, and plans the others, whose jobs run in this process to save time.
 """
 
 import os
@@ -20,7 +20,8 @@ GENERAL, OTHER = PAIRS[:1500], PAIRS[1500:]
 
 
 @pytest.fixture
-def example(workspace):
+def example(workspace, monkeypatch):
+    monkeypatch.chdir(workspace.folder)
     (workspace.folder / "data").mkdir()
     workspace.aligned("data/general", GENERAL)
     workspace.aligned("data/small", [(en, in_french(en)) for en, _ in OTHER], ("en", "fr"))
@@ -55,25 +56,30 @@ def test_each_example_has_a_test():
         assert f"test_{path.stem.replace('-', '_')}" in globals()
 
 
-def test_fine_tuning(example):
-    workspace = example("fine-tuning", base=250)
-    output = workspace.snakemake()
-    assert "general (replayed)" in output and "on held-out-client" in output
+def run(workspace, *steps):
+    """Each step is a model to train or a corpus to make."""
+    assert {"train_model", "write_report"} <= rules_in(workspace.snakemake("--dry-run"))
+    for name in steps:
+        (workspace.trained if name in workspace.config["models"] else workspace.make)(name)
+    workspace.report()
+
+
+def test_fine_tuning(example, caplog):
+    run(workspace := example("fine-tuning", base=250), "base", "tuned")
+    assert "general (replayed)" in caplog.text and "on held-out-client" in caplog.text
     assert bleu(workspace, model="tuned", test="held-out-general") > 40
     assert "beside its parent" in workspace.results.report.read_text()
 
 
 def test_multilingual(example):
-    workspace = example("multilingual")
-    assert "--to " in workspace.snakemake()
+    run(workspace := example("multilingual"), "all")
     scored = {row["source"] + ">" + row["target"] for row in read_scores(workspace.results)}
     assert scored == {"en>de", "de>en", "en>fr", "fr>en"}
 
 
-def test_recurrent(example):
-    workspace = example("recurrent", gru=100)
-    assert "vectors (28 wide, frozen) cover 10 words" in workspace.snakemake()
-    assert bleu(workspace) > 10
+def test_recurrent(example, caplog):
+    run(workspace := example("recurrent", gru=100), "gru")
+    assert "vectors (28 wide, frozen) cover 10 words" in caplog.text and bleu(workspace) > 10
     output = workspace.snakemake("export", succeeds=False)
     assert "models.gru: cannot be exported" in output and not rules_in(output)
 
@@ -102,8 +108,7 @@ def test_distillation(example):
 
 
 def test_noisy_crawl(example):
-    workspace = example("noisy-crawl", judge=600)
-    workspace.snakemake()
+    run(workspace := example("noisy-crawl", judge=600), "judge", "sifted", "main")
     kept, rejected, _ = workspace.outcome("sifted")
     assert (kept.line > len(GENERAL)).sum() < 20 and (rejected.line <= len(GENERAL)).sum() < 70
     assert set(rejected.rule) == {"model_score"}

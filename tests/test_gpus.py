@@ -13,7 +13,7 @@ from snakemt.model.device import choose_device
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="these stand in for a GPU")
 
 
-@pytest.mark.parametrize("gpus", [1, 2])
+@pytest.mark.parametrize("gpus", [pytest.param(1, marks=pytest.mark.slow), 2])
 def test_two_models_hold_different_gpus_at_once_or_take_turns(workspace, gpus):
     """Each model's metric notes its GPU, then waits a while for the other to be running too."""
     for name, other in ("main", "twin"), ("twin", "main"):

@@ -127,7 +127,8 @@ def test_comet_comes_from_its_own_program(workspace):
 
 
 @pytest.mark.parametrize(
-    ("kind", "pairs", "steps"), [("undertraining", 1500, 10), ("overfitting", 120, 300)]
+    ("kind", "pairs", "steps"),
+    [("undertraining", 1500, 10), pytest.param("overfitting", 120, 300, marks=pytest.mark.slow)],
 )
 def test_poor_training_gets_its_finding(workspace, kind, pairs, steps):
     workspace.config["valid"]["dev"] = workspace.aligned("dev", tatoeba()[-40:])
@@ -138,6 +139,7 @@ def test_poor_training_gets_its_finding(workspace, kind, pairs, steps):
     assert workspace.report() & {"undertraining", "overfitting"} == {kind}
 
 
+@pytest.mark.slow
 def test_a_healthy_model_gets_a_finding_only_on_another_domain(workspace):
     workspace.train["steps"] = 500
     workspace.trained()

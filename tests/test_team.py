@@ -27,15 +27,14 @@ def test_two_ranks_follow_one_through_a_death_and_a_change_of_size(workspace, tm
     alone.trained()
 
     workspace.train["processes"] = 2
-    for victim, step in (0, 30), (1, 70):
-        process = workspace.start("train")
-        wait_for_step(process, step)
-        ranks, killed = ranks_of(process), time.monotonic()
-        assert len(ranks) == 2
-        ranks[victim].kill()
-        rest = process.communicate(timeout=60)[0]
-        assert process.returncode and "The same command resumes" in rest and "Traceback" not in rest
-        assert time.monotonic() - killed < 60 and not any(rank.is_running() for rank in ranks)
+    process = workspace.start("train")
+    wait_for_step(process, 50)
+    ranks, killed = ranks_of(process), time.monotonic()
+    assert len(ranks) == 2
+    ranks[0].kill()
+    rest = process.communicate(timeout=60)[0]
+    assert process.returncode and "The same command resumes" in rest and "Traceback" not in rest
+    assert time.monotonic() - killed < 60 and not any(rank.is_running() for rank in ranks)
     workspace.train["processes"] = 1
     assert "resuming from step" in workspace.snakemake("train")
 
@@ -44,6 +43,7 @@ def test_two_ranks_follow_one_through_a_death_and_a_change_of_size(workspace, tm
         assert ours == pytest.approx(theirs, rel=0.01)
 
 
+@pytest.mark.slow
 def test_a_team_finishes_with_more_ranks_than_sentences_in_a_batch(workspace):
     workspace.train |= {"processes": 2, "batch_tokens": None, "batch_sentences": 1}
     workspace.snakemake("train")

@@ -88,6 +88,7 @@ class TestAFinishedPipeline:
         monkeypatch.setitem(done.config, "train", {"label_smoothing": 0})
         assert "train_model" in rules_in(done.snakemake("--dry-run"))
 
+    @pytest.mark.slow
     def test_only_forcing_train_retrains(self, done):
         output = done.snakemake("train", "--forcerun", "clean")
         assert {"split_corpus", "clean_chunk", "learn_vocab"} <= rules_in(output)
