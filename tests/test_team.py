@@ -22,19 +22,20 @@ def test_two_ranks_follow_one_through_a_death_and_a_change_of_size(workspace, tm
     alone = Workspace(tmp_path_factory.mktemp("alone"))
     for space in workspace, alone:
         space.model["architecture"]["dropout"] = 0
-        space.train |= {"steps": 200, "save_every": 20, "validate_every": 40, "report_every": 10}
+        space.train |= {"steps": 300, "save_every": 20, "validate_every": 40, "report_every": 10}
         space.train |= {"optimiser": "adamw", "learning_rate": 0.001}
     alone.trained()
 
     workspace.train["processes"] = 2
-    process = workspace.start("train")
-    wait_for_step(process, 50)
-    ranks, killed = ranks_of(process), time.monotonic()
-    assert len(ranks) == 2
-    ranks[0].kill()
-    rest = process.communicate(timeout=60)[0]
-    assert process.returncode and "The same command resumes" in rest and "Traceback" not in rest
-    assert time.monotonic() - killed < 60 and not any(rank.is_running() for rank in ranks)
+    for victim, step in (0, 50), (1, 100):
+        process = workspace.start("train")
+        wait_for_step(process, step)
+        ranks, killed = ranks_of(process), time.monotonic()
+        assert len(ranks) == 2
+        ranks[victim].kill()
+        rest = process.communicate(timeout=60)[0]
+        assert process.returncode and "The same command resumes" in rest and "Traceback" not in rest
+        assert time.monotonic() - killed < 60 and not any(rank.is_running() for rank in ranks)
     workspace.train["processes"] = 1
     assert "resuming from step" in workspace.snakemake("train")
 
