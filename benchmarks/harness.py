@@ -27,6 +27,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--data", type=absolute, required=True, help="see docs/benchmarks.md")
     parser.add_argument("--work", type=absolute, default=Path(__file__).resolve().parent / "work")
     parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=1, help="seeds, or repeats of a timing")
     parser.add_argument("--resume", action="store_true", help="go on in the last run's folders")
     return parser
 

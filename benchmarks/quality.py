@@ -1,31 +1,58 @@
-"""Default settings on several corpora: scores, the plan's accuracy, and the loop's overhead."""
+"""Default settings: scores, the plan's accuracy, the loop's overhead, and the published score."""
 
-from harness import Pipeline, aligned_config, arguments, fresh, multi30k
+from argparse import Namespace
+from pathlib import Path
+
+import sacrebleu
+from harness import (
+    MULTI30K_PARTS,
+    Pipeline,
+    aligned_config,
+    fresh,
+    lines_of,
+    multi30k,
+    run_cases,
+    work_folder,
+)
 
 from snakemt.training.job import TrainingJob
 from snakemt.training.plan import Plan, planned_steps
 
-FIVE_MINUTES = {"train": {"minutes": 5}}
+PUBLISHED_MINUTES = 57
 
 
-def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("cases", nargs="*", help="default: all")
-    args = parser.parse_args()
-    japanese = aligned_config(args.data / "japanese", "en", "ja", ("train", "dev", "test"))
+def five_minutes(args: Namespace) -> None:
     cases = {
-        "multi30k-de-epochs": multi30k(args.data) | {"train": {"epochs": 5}},
-        "multi30k-fr": multi30k(args.data, "fr") | FIVE_MINUTES,
-        "japanese": japanese | FIVE_MINUTES,
-        "europarl": aligned_config(args.data / "europarl", "en", "fr", ("2010",)) | FIVE_MINUTES,
-        "multi30k-de-open-ended": multi30k(args.data),
+        "multi30k-fr": multi30k(args.data, "fr"),
+        "japanese": aligned_config(args.data / "japanese", "en", "ja", ("train", "dev", "test")),
+        "europarl": aligned_config(args.data / "europarl", "en", "fr", ("2010",)),
     }
-    for name in args.cases or cases:
-        pipeline = Pipeline(fresh(args.work / name), cases[name], args.cores).run()
-        print(f"{name}: {describe(pipeline)}", flush=True)
+    for name, config in cases.items():
+        run = Pipeline(fresh(args.work / name), config | {"train": {"minutes": 5}}, args.cores)
+        print(f"{name}: {_described(run.run())}", flush=True)
 
 
-def describe(pipeline: Pipeline) -> str:
+def open_ended(args: Namespace) -> None:
+    run = Pipeline(work_folder(args, "open-ended"), multi30k(args.data), args.cores)
+    print(_described(run.run()))
+
+
+def published(args: Namespace) -> None:
+    """Multi30k as papers use it, scored as they do: with no further tokenisation."""
+    parts = tuple(f"{part}.lc.tok" for part in MULTI30K_PARTS)
+    config = aligned_config(args.data / "multi30k", "en", "de", parts)
+    references = lines_of(Path(config["test"][parts[2]]["files"]["de"]))
+    for key in "corpora", "valid", "test":
+        config[key] = {key: config[key].popitem()[1]}
+    for seed in range(1, args.rounds + 1):
+        config |= {"seed": seed, "train": {"minutes": PUBLISHED_MINUTES}}
+        run = Pipeline(work_folder(args, f"published-{seed}"), config, args.cores).run()
+        outputs = lines_of(run.results.translation("main", "test", "en-de"))
+        bleu = sacrebleu.corpus_bleu(outputs, [references], tokenize="none", force=True)
+        print(f"Seed {seed}: {bleu.score:.2f} as published. {_described(run)}", flush=True)
+
+
+def _described(pipeline: Pipeline) -> str:
     job = TrainingJob(pipeline.results, "main")
     plan, last = Plan.load(job.run.plan), pipeline.rows("valid")[-1]
     in_steps = tokens = 0
@@ -36,7 +63,7 @@ def describe(pipeline: Pipeline) -> str:
     assert plan.measurement
     return (
         f"BLEU {pipeline.score():.2f}, chrF {pipeline.score('chrf'):.2f}; "
-        f"width {plan.recipe.architecture.width}, {last['epoch']:.1f} epochs, "
+        f"{plan.recipe.architecture}; {last['epoch']:.1f} epochs, "
         f"{last['step']} steps in {last['seconds']:.0f} s "
         f"(planned: {steps} in {steps * plan.measurement.seconds_per_step:.0f} s); "
         f"saving, validating and reporting {1 - in_steps / last['seconds']:.1%}; "
@@ -45,4 +72,4 @@ def describe(pipeline: Pipeline) -> str:
 
 
 if __name__ == "__main__":
-    main()
+    run_cases(__doc__, [five_minutes, open_ended, published])

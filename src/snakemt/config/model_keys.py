@@ -73,6 +73,7 @@ class Train(Section):
     temperature: Positive = 1.0
     direction_temperature: Positive = 1.0
     augment: bool = True
+    initialisation: Literal["counts", "random"] = "counts"
     optimiser: Literal["muon", "adamw"] = "muon"
     learning_rate: Positive | None = None
     warmup_steps: Annotated[Whole, Field(ge=0)] | None = None

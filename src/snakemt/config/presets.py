@@ -61,6 +61,11 @@ class Tables:
     def output(self) -> Table:
         return self.target or self.source
 
+    @property
+    def are_plain(self) -> bool:
+        """With neither pretrained vectors nor a width of their own."""
+        return not any(table.width or table.spread for table in (self.source, self.output))
+
     def ties_output(self, width: int) -> bool:
         return self.output.width in (None, width) and not self.output.spread
 

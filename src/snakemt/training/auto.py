@@ -23,16 +23,18 @@ class Rung:
 
 
 LADDER = [
-    Rung(PRESETS["tiny"], 0, 0),
-    Rung(Architecture(3, 2, 192, 768, 3), 2e5, 1.8e6),
-    Rung(PRESETS["small"], 1e6, 8e6),
+    Rung(Architecture(2, 2, 128, 256, 2), 0, 0),
+    Rung(Architecture(3, 2, 192, 384, 3), 2e5, 1.8e6),
+    Rung(Architecture(4, 3, 192, 384, 3), 3e5, 1e7),
+    Rung(PRESETS["small"], 1e6, 1.5e7),
     Rung(Architecture(6, 3, 384, 1536, 6), 5e6, 6e7),
     Rung(PRESETS["base"], 2e7, 3e8),
     Rung(PRESETS["big"], 2e8, 3e9),
 ]
-CPU_RUNGS = 3  # without a limit in minutes, a larger model would run for weeks
+CPU_RUNGS = 4  # without a limit in minutes, a larger model would run for weeks
 OPEN_ENDED_EPOCHS = 20  # what a run without a budget is sized for
 VALIDATION_SHARE = 0.05
+SPLITS_PER_DROPOUT = 0.4
 FINE_TUNING_RATE = 0.125  # of a new model's
 
 
@@ -58,29 +60,32 @@ def choose_recipe(situation: Situation) -> Recipe:
     )
     tokens = trained_tokens(situation, shape)
     batch = _batch(situation, tokens, reasons)
-    steps = tokens / batch.tokens
+    steps, epochs = tokens / batch.tokens, tokens / mix.data_tokens
 
     muon = train.optimiser == "muon"
-    rate = (0.007 if muon else 0.002) * (128 / shape.width) ** 0.75
+    rate = (0.01 if muon else 0.003) * (128 / shape.width) ** 0.75
     # Large batches bear a higher rate, and long runs want a lower one.
-    rate *= min(batch.tokens / 1024, 8) ** 0.25 * min(3000 / steps, 1) ** 0.15
+    rate *= min(batch.tokens / 1024, 8) ** 0.25 * min(700 / steps, 1) ** 0.3
     adapts = parent and {mixed.part.direction for mixed in mix.parts} <= {*parent.directions}
     if adapts:
         rate *= FINE_TUNING_RATE
         reasons.append("A low rate, as the parent knows these languages and has only to adapt.")
-    warmup = 4000 if train.schedule == "inverse_sqrt" else 40 if muon else 400
+    warmup = 4000 if train.schedule == "inverse_sqrt" else 20 if muon else 400
     warmup = max(min(max(warmup, min(int(steps / 100), 1000)), int(steps / 10)), 1)
-    dropout, rising = _dropout(situation, shape, reasons)
+    dropout, rising = _dropout(situation, shape, epochs, reasons)
+    decay = round(min(max(epochs / 80, 0.1), 0.3), 2)
     cheap = math.ceil(situation.validation_cost / VALIDATION_SHARE / batch.tokens / 50) * 50
     interval = max(cheap, min(batch.steps_per_epoch(mix), 5000), 100)
     return Recipe(
         architecture=shape,
         batch=batch,
+        from_counts=train.initialisation == "counts" and not parent and situation.tables.are_plain,
         learning_rate=train.learning_rate or float(f"{rate:.2g}"),
         warmup_steps=warmup if train.warmup_steps is None else train.warmup_steps,
-        weight_decay=0.1 * (not adapts) if train.weight_decay is None else train.weight_decay,
+        weight_decay=decay * (not adapts) if train.weight_decay is None else train.weight_decay,
         dropout=dropout,
         rising_dropouts=rising,
+        split_share=round(SPLITS_PER_DROPOUT * dropout.residual, 2) * bool(rising) * train.augment,
         validate_every=train.validate_every or Span(interval, "steps"),
         reasons=reasons,
     )
@@ -148,12 +153,13 @@ def _batch(situation: Situation, tokens: float, why: list[str]) -> BatchSize:
 
 
 def _dropout(
-    situation: Situation, shape: Architecture, reasons: list[str]
+    situation: Situation, shape: Architecture, epochs: float, reasons: list[str]
 ) -> tuple[DropoutRates, list[str]]:
     given = situation.model.architecture
     data = situation.mix.data_tokens
     per_token = situation.tables.parameters(shape) / data
-    automatic = round(min(max(0.12 + 0.12 * math.log10(per_token), 0.05), 0.3), 2)
+    automatic = 0.12 + 0.12 * math.log10(per_token) + 0.04 * math.log2(max(epochs / 20, 1))
+    automatic = round(min(max(automatic, 0.05), 0.3), 2)
     residual = automatic if given.dropout is None else given.dropout
     rising = []
     if given.dropout is None:

@@ -20,6 +20,7 @@ class Feed:
         return work
 
     def look_ahead(self, step: int) -> None:
-        before, batch = self._stream.state_dict(), self._stream.next_batch()
-        self._ahead = before, self._stream.state_dict(), self._learner.prepare(batch, step)
+        before, epoch = self._stream.state_dict(), self._stream.epoch
+        work = self._learner.prepare(self._stream.next_batch(), step, epoch)
+        self._ahead = before, self._stream.state_dict(), work
         self._stream.load_state_dict(before)

@@ -21,11 +21,12 @@ from snakemt.model.device import (
 from snakemt.model.network import Prepared
 from snakemt.model.transformer import Transformer
 from snakemt.shards.sentences import Pairs
+from snakemt.shards.splitting import Splitter
 from snakemt.training.job import TrainingJob
 from snakemt.training.loss import forward_pass
 from snakemt.training.memory import micro_batch_tokens, micro_batches
 from snakemt.training.optimiser import Optimiser
-from snakemt.training.recipe import Recipe
+from snakemt.training.recipe import Recipe, risen_at
 from snakemt.training.starting import first_network
 from snakemt.training.team import ALONE, Team
 
@@ -63,11 +64,14 @@ class Learner:
         self.team, self._seed, self._smoothing = team, job.settings.seed, train.label_smoothing
         self._batch_tokens = recipe.batch.tokens
         self._augment = job.augmenter if train.augment else lambda batch, _: batch
+        longest = max(mix.longest_source, mix.longest_target)
+        self._split = Splitter(job.vocabularies, longest, self._seed)
+        self._split_share = recipe.split_share
         self.dtype = working_dtype(device, train.precision)
         self.micro_tokens = micro_batch_tokens(
             recipe.architecture,
             job.tables,
-            max(mix.longest_source, mix.longest_target),
+            longest,
             device,
             self.dtype,
             memory_limit(device, job.memory_mb),
@@ -82,6 +86,7 @@ class Learner:
             recipe.weight_decay,
             train.clip_norm,
             frozen,
+            recipe.from_counts,
         )
         if self.dtype == torch.float16:
             self.optimiser.scaler.start(8 * recipe.batch.tokens)
@@ -91,9 +96,16 @@ class Learner:
         """Live views, in fp32."""
         return self.optimiser.by_name(self.optimiser.master)
 
-    def prepare(self, batch: Pairs, step: int) -> Work:
+    def start_from(self, weights: dict[str, Tensor]) -> None:
+        """The leader's, as another machine may round differently."""
+        self.optimiser.load_weights(weights)
+        self.team.add_up(self.optimiser.master.mul_(self.team.leads))
+        self.optimiser.load_weights(self.weights)
+
+    def prepare(self, batch: Pairs, step: int, epoch: float = 0) -> Work:
         """Every process sees the whole batch, so that it is the same however many there are."""
-        whole = own = self._augment(batch, step)
+        share = self._split_share * risen_at(epoch)
+        whole = own = self._split(self._augment(batch, step), step, share)
         if self.team.size > 1:
             own = whole[
                 np.argsort(-whole.longer_side, kind="stable")[self.team.rank :: self.team.size]

@@ -8,12 +8,13 @@ from torch import Tensor, nn
 
 from snakemt.training.scaling import LossScaler
 
-MUON_MOMENTUM = 0.95
+MUON_MOMENTUM = 0.9
 ADAM_BETAS = (0.9, 0.98)
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 NEWTON_SCHULZ_STEPS = 4
 STACK_ELEMENTS = 2**22  # bounds the temporary memory of one update
 ADAM_RATE_BESIDE_MUON = 2.0
+COUNTED_RATE_BESIDE_MUON = 0.4  # for embeddings that have less to learn
 
 
 class Optimiser:
@@ -29,11 +30,14 @@ class Optimiser:
         weight_decay: float,
         clip_norm: float,
         frozen: dict[str, Tensor] | None = None,
+        counted_embeddings: bool = False,
     ) -> None:
         """`frozen` has, by parameter, the rows that must never change."""
         self.scaler = LossScaler()
         self._weight_decay, self._clip_norm = weight_decay, clip_norm
-        self._adam_factor = ADAM_RATE_BESIDE_MUON if kind == "muon" else 1.0
+        self._norm_factor = self._table_factor = ADAM_RATE_BESIDE_MUON if kind == "muon" else 1.0
+        if kind == "muon" and counted_embeddings:
+            self._table_factor = COUNTED_RATE_BESIDE_MUON
         named = sorted(model.named_parameters(), key=lambda item: _family(*item))
         self._parameters = dict(named)
         self.master = torch.cat([parameter.detach().flatten() for _, parameter in named])
@@ -99,7 +103,8 @@ class Optimiser:
             if len(shape) == 2:
                 weights.mul_(1 - go * rate * self._weight_decay)
             if span.start in self._variances:
-                self._adam(span, rate * self._adam_factor, go)
+                factor = self._table_factor if len(shape) == 2 else self._norm_factor
+                self._adam(span, rate * factor, go)
             else:
                 self._muon(span, shape, rate, go)
             self._working[span] = weights

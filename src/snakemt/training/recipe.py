@@ -10,21 +10,27 @@ from snakemt.shards.stream import BatchSize
 RAMP_EPOCHS = 8
 
 
+def risen_at(epoch: float) -> float:
+    """How much of a regulariser applies: none until the data repeats."""
+    return min(max(epoch - 1, 0) / RAMP_EPOCHS, 1)
+
+
 @dataclass(frozen=True)
 class Recipe:
     architecture: Architecture
     batch: BatchSize
+    from_counts: bool  # whether the first weights are
     learning_rate: float
     warmup_steps: int
     weight_decay: float
     dropout: DropoutRates
     rising_dropouts: list[str]  # those that start at zero and rise as the data repeats
+    split_share: float  # of the tokens; it rises likewise
     validate_every: Span
     reasons: list[str]
 
     def dropout_at(self, epoch: float) -> DropoutRates:
-        risen = min(max(epoch - 1, 0) / RAMP_EPOCHS, 1)
-        rates = asdict(self.dropout)
+        rates, risen = asdict(self.dropout), risen_at(epoch)
         return DropoutRates(**rates | {name: rates[name] * risen for name in self.rising_dropouts})
 
     @classmethod

@@ -23,6 +23,7 @@ from snakemt.training.recipe import Recipe
 from snakemt.training.reporting import Reporter
 from snakemt.training.schedule import Moment, Schedule, is_due
 from snakemt.training.signals import StopRequest
+from snakemt.training.starting import counted_weights
 from snakemt.training.team import ALONE, Team
 from snakemt.training.validation import Validator
 
@@ -100,6 +101,8 @@ class Trainer:
             self._discard_after(-1)
             self._journal.rewind(0)
             self._clock_zero = time.monotonic()
+            if self.recipe.from_counts:
+                self.learner.start_from(counted_weights(self.job, self.recipe.architecture))
             self._save(again=True)
 
     def _update(self, now: Moment) -> None:

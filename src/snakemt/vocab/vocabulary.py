@@ -50,6 +50,16 @@ class Vocabulary:
         return {piece: number for number, piece in enumerate(self.pieces)}
 
     @cached_property
+    def spelling(self) -> dict[str, int]:
+        """The pieces that are parts of words: no tags, bytes or slots."""
+        kinds = self._processor.is_control, self._processor.is_unknown, self._processor.is_byte
+        return {
+            piece: number
+            for piece, number in self.ids.items()
+            if not (self.of_words or number in self.slots or any(kind(number) for kind in kinds))
+        }
+
+    @cached_property
     def characters(self) -> set[str]:
         """Those that have a piece."""
         return {piece for piece in self.pieces if len(piece) == 1} | {" "}
