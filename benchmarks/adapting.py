@@ -1,14 +1,17 @@
 """Fine-tuning, multilingual models and recurrent models, with default settings."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
-from eole_peer import Eole
+from contests import contest
+from eole_peer import RECURRENT, Eole
 from harness import (
     MULTI30K_PARTS,
     Pipeline,
     aligned_config,
     first_pairs,
+    fresh,
     lines_of,
     multi30k,
     run_cases,
@@ -146,13 +149,13 @@ def recurrent(args: Namespace) -> None:
     last = run.rows("valid")[-1]
     speed = last["target_tokens"] / last["seconds"]
     print(f"rnn: BLEU {run.score():.2f} in {last['seconds']:.0f} s, {speed:,.0f} target tokens/s")
-    if args.eole:
-        eole = Eole(args.eole, work_folder(args, "eole-recurrent"), args.cores)
-        size = len(Vocabularies.load(run.results.final("main")).source)
-        theirs = eole.train(args.data, epochs=0.4, recurrent=True, vocab_size=size)[1]
-        print(f"Eole's of that size: {theirs:,.0f} target tokens/s; {speed / theirs:.2f}x")
+    text = contest("multi30k", args.data, args.work)
+    eole = Eole(args.eole, fresh(args.work / "eole-recurrent"), args.cores, text)
+    size = len(Vocabularies.load(run.results.final("main")).source)
+    theirs = eole.train(0.4, replace(RECURRENT, vocab_size=size)).tokens_per_second
+    print(f"Eole's of that size: {theirs:,.0f} target tokens/s; {speed / theirs:.2f}x")
 
 
 if __name__ == "__main__":
     cases = [new_domain, new_language, four_directions, weights, frozen_vectors, recurrent]
-    run_cases(__doc__, list(cases), eole=True)
+    run_cases(__doc__, list(cases), peers=("eole",))

@@ -1,33 +1,47 @@
-"""Eole on Multi30k en-de, with the best setting found for two CPU cores."""
+"""Eole, with the best settings found for two CPU cores."""
 
-import gzip
 import json
 import os
 import re
 import shlex
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import sentencepiece
-from harness import MULTI30K_PARTS
+from contests import Contest
 
+from snakemt.config.presets import PRESETS, Architecture
 from snakemt.files import read_lines
 from snakemt.scoring.metrics import Scorer
 
-STEPS_PER_EPOCH, REPORT_STEPS, VOCAB_SIZE = 500, 100, 8000
-_REPORT = re.compile(r"bsz: *\d+/ *(\d+)/ *\d+; *\d+/ *\d+ tok/s; *(\d+) sec")
-# As the `rnn` preset.
-_RECURRENT = {
-    "architecture": "rnn",
-    "layers": 1,
-    "hidden_size": 256,
-    "embeddings": {"word_vec_size": 256},
-    "encoder": {"encoder_type": "brnn", "rnn_type": "LSTM"},
-    "decoder": {"decoder_type": "rnn", "rnn_type": "LSTM", "global_attention": "general"},
-    **dict.fromkeys(["share_embeddings", "share_decoder_embeddings"], True),
-}
+BATCH_TOKENS, REPORT_STEPS = 1024, 20
+_REPORT = re.compile(r"Step +(\d+)/.*bsz: *\d+/ *(\d+)/ *\d+; *\d+/ *\d+ tok/s; *(\d+) sec")
+
+
+@dataclass(frozen=True)
+class Setting:
+    shape: Architecture = PRESETS["small"]
+    vocab_size: int = 8000
+    dropout: float = 0.1
+    rate: float = 0.0015
+
+
+USUAL = Setting()
+RECURRENT = replace(USUAL, shape=PRESETS["rnn"])
+
+
+@dataclass(frozen=True)
+class Trained:
+    seconds_at: dict[int, float]  # in the training loop, by the step of each checkpoint
+    tokens_per_second: float
+    memory_mb: int
+
+    @property
+    def seconds(self) -> float:
+        return max(self.seconds_at.values())
 
 
 @dataclass(frozen=True)
@@ -35,66 +49,96 @@ class Eole:
     program: Path
     folder: Path
     cores: int
+    contest: Contest
 
-    def train(
-        self, data: Path, epochs: float, recurrent: bool = False, vocab_size: int = VOCAB_SIZE
-    ) -> tuple[float, float]:
-        """The seconds in the training loop, and its target tokens a second."""
-        for part in MULTI30K_PARTS:
-            for side in "en", "de":
-                packed = data / "multi30k" / f"{part}.{side}.gz"
-                (self.folder / f"{part}.{side}").write_bytes(gzip.decompress(packed.read_bytes()))
+    def train(self, epochs: float, setting: Setting = USUAL, checkpoints: int = 1) -> Trained:
+        contest = self.contest
+        texts = [contest.file("train", side) for side in (contest.source, contest.target)]
         sentencepiece.SentencePieceTrainer.train(
-            input=[str(self.folder / "train.en"), str(self.folder / "train.de")],
+            input=list(map(str, texts)),
             model_prefix=str(self.folder / "pieces"),
             model_type="bpe",
-            vocab_size=vocab_size,
+            vocab_size=setting.vocab_size,
+            hard_vocab_limit=False,
             character_coverage=1.0,
             minloglevel=2,
         )
-        config = _config(round(epochs * STEPS_PER_EPOCH)) | {"src_vocab_size": vocab_size}
-        config |= {"model": _RECURRENT} if recurrent else {}
+        pieces = sentencepiece.SentencePieceProcessor(str(self.folder / "pieces.model"))
+        # A batch is filled by each pair's longer side; a target has a start and an end token.
+        pairs = zip(*(pieces.encode(read_lines(text)) for text in texts), strict=True)
+        tokens = epochs * sum(max(len(source), len(target) + 2) for source, target in pairs)
+        between = max(round(tokens / BATCH_TOKENS / checkpoints / REPORT_STEPS), 1) * REPORT_STEPS
+        config = _config(contest, setting, between * checkpoints, between)
         (self.folder / "eole.yaml").write_text(json.dumps(config))
         self._run("build_vocab -config eole.yaml -n_sample -1")
-        reports = _REPORT.findall(self._run("train -config eole.yaml"))
-        seconds = float(reports[-1][1])
-        return seconds, REPORT_STEPS * sum(int(tokens) for tokens, _ in reports) / seconds
+        log, memory_mb = self._run("train -config eole.yaml")
+        reports = [tuple(map(int, report)) for report in _REPORT.findall(log)]
+        seconds_at = {step: float(seconds) for step, _, seconds in reports if step % between == 0}
+        speed = REPORT_STEPS * sum(size for _, size, _ in reports) / max(reports[-1][2], 1)
+        return Trained(seconds_at, speed, memory_mb)
 
-    def translate(self, source: Path) -> float:
+    def translate(self, source: Path, step: int | None = None) -> float:
         """The seconds from start to end of the process."""
-        started = time.monotonic()
+        started, model = time.monotonic(), f"model/step_{step}" if step else "model"
         self._run(
-            f"predict -model_path model -src {shlex.quote(str(source))} -output output.de "
+            f"predict -model_path {model} -src {shlex.quote(str(source))} -output output.txt "
             "-beam_size 4 -batch_size 64 -batch_type sents -self_attn_backend pytorch"
         )
         return time.monotonic() - started
 
-    def test(self) -> float:
-        """The BLEU on test 2016."""
-        self.translate(self.folder / f"{MULTI30K_PARTS[2]}.en")
-        scorer = Scorer([read_lines(self.folder / f"{MULTI30K_PARTS[2]}.de")])
-        return scorer.bleu(read_lines(self.folder / "output.de"))
+    def bleu(self, part: str = "test", step: int | None = None) -> float:
+        self.translate(self.contest.file(part, self.contest.source), step)
+        scorer = Scorer([read_lines(self.contest.file(part, self.contest.target))])
+        return scorer.bleu(read_lines(self.folder / "output.txt"))
 
-    def _run(self, arguments: str) -> str:
+    def _run(self, arguments: str) -> tuple[str, int]:
+        """Its output, and its peak memory in MB."""
         log = self.folder / f"{arguments.split()[0]}.log"
         with log.open("wb") as output:
-            subprocess.run(
+            process = subprocess.Popen(
                 [self.program, *shlex.split(arguments)],
                 cwd=self.folder,
                 env=os.environ | {"OMP_NUM_THREADS": str(self.cores)},
                 stdout=output,
                 stderr=output,
-                check=True,
             )
-        return log.read_text()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"Eole failed; see {log}.")
+        return log.read_text(), usage.ru_maxrss * 1024 // 10**6
 
 
-def _config(steps: int) -> dict[str, object]:
+def _model(shape: Architecture) -> dict[str, Any]:
+    shared = {"hidden_size": shape.width, "share_embeddings": True}
+    shared |= {"share_decoder_embeddings": True}
+    if shape.cell:
+        return shared | {
+            "architecture": "rnn",
+            "layers": shape.encoder_layers,
+            "embeddings": {"word_vec_size": shape.width},
+            "encoder": {"encoder_type": "brnn", "rnn_type": "LSTM"},
+            "decoder": {"decoder_type": "rnn", "rnn_type": "LSTM", "global_attention": "general"},
+        }
+    return shared | {
+        "architecture": "transformer",
+        "encoder": {"layers": shape.encoder_layers},
+        "decoder": {"layers": shape.decoder_layers},
+        "transformer_ff": shape.feed_forward,
+        "heads": shape.heads,
+        "embeddings": {"word_vec_size": shape.width, "position_encoding_type": "Rotary"},
+        "rope_config": {"rotary_interleave": False},
+    }
+
+
+def _config(contest: Contest, setting: Setting, steps: int, between: int) -> dict[str, Any]:
     return {
         "seed": 1,
         "data": {
-            name: {"path_src": f"{part}.en", "path_tgt": f"{part}.de"}
-            for name, part in (("corpus", "train"), ("valid", "val"))
+            name: {
+                "path_src": str(contest.file(part, contest.source)),
+                "path_tgt": str(contest.file(part, contest.target)),
+            }
+            for name, part in (("corpus", "train"), ("valid", "valid"))
         },
         "transforms": ["sentencepiece"],
         "transforms_configs": {
@@ -102,35 +146,28 @@ def _config(steps: int) -> dict[str, object]:
         },
         "save_data": "prepared",
         "src_vocab": "vocab.txt",
+        "src_vocab_size": setting.vocab_size,
         "share_vocab": True,
         "vocab_size_multiple": 8,
         "report_every": REPORT_STEPS,
-        "model": {
-            "architecture": "transformer",
-            "layers": 3,
-            "hidden_size": 256,
-            "transformer_ff": 1024,
-            "heads": 4,
-            "embeddings": {"word_vec_size": 256, "position_encoding_type": "Rotary"},
-            "rope_config": {"rotary_interleave": False},
-            **dict.fromkeys(["share_embeddings", "share_decoder_embeddings"], True),
-        },
+        "model": _model(setting.shape),
         "training": {
             "model_path": "model",
-            **dict.fromkeys(["train_steps", "valid_steps", "save_checkpoint_steps"], steps),
+            **dict.fromkeys(["train_steps", "valid_steps"], steps),
+            "save_checkpoint_steps": between,
             **dict.fromkeys(["batch_type", "normalization"], "tokens"),
-            **dict.fromkeys(["batch_size", "valid_batch_size"], 1024),
+            **dict.fromkeys(["batch_size", "valid_batch_size"], BATCH_TOKENS),
             "bucket_size": 30_000,
             "num_workers": 0,
             "optim": "adamw",
             "adam_beta2": 0.98,
-            "learning_rate": 0.0015,
-            "warmup_steps": 300,
+            "learning_rate": setting.rate,
+            "warmup_steps": min(300, steps // 4),
             "decay_method": "cosine",
             "max_grad_norm": 0,
             "param_init_method": "xavier_uniform",
             "label_smoothing": 0.1,
-            "dropout": [0.1],
+            "dropout": [setting.dropout],
             "attention_dropout": [0.0],
             "compute_dtype": "bf16",
             "use_amp": True,

@@ -33,16 +33,18 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 
 
 def run_cases(
-    description: str | None, cases: list[Callable[[Any], None]], eole: bool = False
+    description: str | None, cases: list[Callable[[Any], None]], peers: tuple[str, ...] = ()
 ) -> None:
     """A script's main: each case is a function that prints its figures."""
     parser, named = arguments(description), {c.__name__.replace("_", "-"): c for c in cases}
-    parser.add_argument("cases", nargs="+", choices=named)
-    if eole:
-        parser.add_argument("--eole", type=absolute, help="the eole program, to compare with")
-    args = parser.parse_args()
+    parser.add_argument("cases", nargs="+", choices=[*named, "all"])
+    parser.add_argument("--only", nargs="+", metavar="CORPUS", help="of a case's corpora")
+    parser.add_argument("--sizes", nargs="+", type=int, help="of a case's inputs, in lines")
+    for peer in peers:
+        parser.add_argument(f"--{peer}", type=absolute, default=peer, help="its program")
+    args = parser.parse_args(namespace=argparse.Namespace(started=time.time()))
     os.environ["OMP_NUM_THREADS"] = str(args.cores)
-    for name in args.cases:
+    for name in named if "all" in args.cases else args.cases:
         named[name](args)
 
 

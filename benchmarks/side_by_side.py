@@ -1,50 +1,171 @@
-"""Eole and this pipeline in turn on Multi30k en-de. Run nothing else meanwhile."""
+"""The peers and this pipeline in turn, on the same data. Run nothing else meanwhile."""
 
+import subprocess
+import sys
 import time
+from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
 
-from eole_peer import VOCAB_SIZE, Eole
+from contests import CONTESTS, contest
+from eole_peer import USUAL, Eole, Setting
 from harness import (
     Pipeline,
-    absolute,
-    arguments,
+    distinct_captions,
     fresh,
-    multi30k,
+    run_cases,
+    timed_translation,
+    write_europarl_like,
 )
+from opus_peer import SAME_RULES, opusfilter_seconds
+from race import Finish, Pace, chase, described, eole_pace, level_with, plot
+
+from snakemt.files import read_json
+from snakemt.training.auto import LADDER
+
+OUR_SIZE = Setting(LADDER[0].architecture, vocab_size=4000, dropout=0, rate=0.004)
+FROM_PYTHON = """
+import sys, snakemt
+snakemt.Translator(sys.argv[1], gpu=False).translate(open(sys.argv[2]).read().splitlines())
+"""
 
 
-def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--eole", type=absolute, required=True, help="the eole program")
-    parser.add_argument("--epochs", type=int, default=5)
-    parser.add_argument("--same-size-epochs", type=float, default=2, help="for throughput alone")
-    args = parser.parse_args()
+def time_to_quality(args: Namespace) -> None:
+    results = {}
+    for name in args.only or CONTESTS:
+        results[name] = _race(args, name, name, USUAL, 15)
+        plot(results, args.work / "race.png")
 
-    eole, started = Eole(args.eole, fresh(args.work / "eole"), args.cores), time.monotonic()
-    eole_training, eole_speed = eole.train(args.data, args.epochs)
-    eole_bleu = eole.test()
-    eole_total = time.monotonic() - started
 
-    same_size = {"preset": "small", "architecture": {"dropout": 0.1}}
-    config = multi30k(args.data) | {"train": {"epochs": args.same_size_epochs}}
-    config |= {"vocab": {"size": VOCAB_SIZE}, "models": {"main": same_size}}
-    config["train"]["batch_tokens"] = 2000
-    same = Pipeline(fresh(args.work / "same-size"), config, args.cores).run("train")
-    last = same.rows("train")[-1]
+def same_small_model(args: Namespace) -> None:
+    _race(args, "our-size", "multi30k", OUR_SIZE, 7)
 
-    config = multi30k(args.data) | {"train": {"epochs": args.epochs}}
-    ours = Pipeline(fresh(args.work / "defaults"), config, args.cores).run()
-    training = ours.rows("valid")[-1]["seconds"]
 
-    print(f"{'':<44}{'Eole':>9}{'snakemt':>9}{'ratio':>8}")
-    for label, theirs, own, more_is_better in [
-        ("Same size: target tokens/s", eole_speed, last["target_tokens"] / last["seconds"], True),
-        (f"Defaults: {args.epochs} epochs, seconds", eole_training, training, False),
-        ("Defaults: text to score, seconds", eole_total, ours.seconds, False),
+def throughput(args: Namespace) -> None:
+    """At Eole's size, and with its dropout from the first step."""
+    pace, speeds, memory = _multi30k_pace(args), [], []
+    for _ in range(args.rounds):
+        run = _same_size(args, fresh(args.work / "same-size")).run("train")
+        last = run.rows("train")[-1]
+        speeds.append(last["target_tokens"] / last["seconds"])
+        memory.append(read_json(run.results.summary("main"))["memory_mb"])
+    ratios = [speed / pace.tokens_per_second for speed in speeds]
+    print(
+        f"Target tokens/s: {median(speeds):,.0f} against {pace.tokens_per_second:,.0f}, "
+        f"{_spread(ratios)}\nPeak memory: {max(memory):,} MB against {pace.memory_mb:,}, "
+        f"{_spread([pace.memory_mb / own for own in memory])}"
+    )
+
+
+def translation(args: Namespace) -> None:
+    """From start to end of the process, at beam 4, with models of one size."""
+    _multi30k_pace(args)
+    text = contest("multi30k", args.data, args.work)
+    eole = Eole(args.eole, args.work / "eole-multi30k", args.cores, text)
+    (folder := args.work / "same-size").mkdir(exist_ok=True)
+    run = _same_size(args, folder).run("export")
+    final, export = run.results.final("main"), run.results.export("main")
+
+    def by_snakemake(lines: Path) -> float:
+        run.config["translate"] = {"files": {"own": str(lines)}}
+        return run.run("translate", "--forcerun", "translate").seconds
+
+    ours: dict[str, Callable[[Path], float]] = {
+        "command line": partial(timed_translation, final),
+        "command line, export": partial(timed_translation, export),
+        "Python": lambda lines: _timed([sys.executable, "-c", FROM_PYTHON, final, lines], folder),
+        "Snakemake": by_snakemake,
+    }
+    for count in args.sizes or (1, 10_000):
+        lines = distinct_captions(args.data, folder, count)
+        own = {name: partial(way, lines) for name, way in ours.items()}
+        _in_turn(args, f"Translating {count:,} lines", partial(eole.translate, lines), own)
+
+
+def cleaning(args: Namespace) -> None:
+    def own(files: dict[str, str], rules: dict[str, int]) -> float:
+        config = {"source": "en", "target": "fr", "corpora": {"c": {"files": files}}}
+        run = Pipeline(fresh(args.work / "cleaned"), config | {"clean": rules}, args.cores)
+        return run.run("clean").seconds
+
+    def peer(files: list[str]) -> float:
+        return opusfilter_seconds(args.opusfilter, fresh(args.work / "opus"), files, args.cores)
+
+    for pairs in args.sizes or (30_000, 1_400_000):
+        files = write_europarl_like(args.data, fresh(args.work / "to-clean"), pairs)
+        ours = {"the same rules": partial(own, files, SAME_RULES)}
+        ours["every default"] = partial(own, files, {})
+        _in_turn(args, f"Cleaning {pairs:,} pairs", partial(peer, [*files.values()]), ours)
+
+
+def overhead(args: Namespace) -> None:
+    config = contest("multi30k", args.data, args.work).config | {"train": {"minutes": 0.3}}
+    run = Pipeline(fresh(args.work / "overhead"), config, args.cores).run()
+    rest = run.seconds - run.rows("train")[-1]["seconds"]
+    print(f"From text to report, all but the training steps: {rest:.1f} s")
+    snakefile = Path(__file__).resolve().parents[1] / "Snakefile"
+    for name, words in [
+        ("snakemt run", ["snakemt", "run"]),
+        ("snakemake", ["snakemake", "-s", snakefile, "--configfile", "config.yaml"]),
     ]:
-        ratio = own / theirs if more_is_better else theirs / own
-        print(f"{label:<44}{theirs:>9,.1f}{own:>9,.1f}{ratio:>7.2f}x")
-    print(f"{'Defaults: BLEU on test 2016':<44}{eole_bleu:>9.2f}{ours.score():>9.2f}")
+        command = [sys.executable, "-m", *words, f"--cores={args.cores}", "--resources", "gpu=0"]
+        times = [_timed(command, run.folder) for _ in range(5)]
+        print(f"Nothing to do, {name}: {_spread(times, ' s')}")
+
+
+def _race(
+    args: Namespace, name: str, corpus: str, setting: Setting, first_ratio: float
+) -> tuple[Pace, list[Finish]]:
+    text = contest(corpus, args.data, args.work)
+    pace = _multi30k_pace(args) if name == "multi30k" else eole_pace(args, name, text, setting)
+    goal = pace.finish
+    print(f"{name}\n  Eole: {described(goal, goal)}", flush=True)
+    seeds = [chase(args, name, text, goal, first_ratio, n + 1) for n in range(args.rounds)]
+    if level := [found for runs in seeds if (found := level_with(goal, runs))]:
+        print(
+            f"  Eole's BLEU in {len(level)} of {len(seeds)} seeds: training "
+            f"{_spread([goal.training / own.training for own in level])}, text to score "
+            f"{_spread([goal.whole / own.whole for own in level])}",
+            flush=True,
+        )
+    return pace, [run for runs in seeds for run in runs]
+
+
+def _multi30k_pace(args: Namespace) -> Pace:
+    return eole_pace(args, "multi30k", contest("multi30k", args.data, args.work), USUAL, points=5)
+
+
+def _same_size(args: Namespace, folder: Path) -> Pipeline:
+    model = {"preset": "small", "architecture": {"dropout": USUAL.dropout}}
+    config = contest("multi30k", args.data, args.work).config | {"models": {"main": model}}
+    config |= {"vocab": {"size": USUAL.vocab_size}, "train": {"epochs": 1.5}}
+    del config["test"]
+    return Pipeline(folder, config, args.cores)
+
+
+def _in_turn(
+    args: Namespace, title: str, peer: Callable[[], float], ours: dict[str, Callable[[], float]]
+) -> None:
+    rounds = [[run() for run in (peer, *ours.values())] for _ in range(args.rounds)]
+    print(f"{title}: the peer takes {_spread([times[0] for times in rounds], ' s')}")
+    for at, name in enumerate(ours, 1):
+        ratios = _spread([times[0] / times[at] for times in rounds])
+        print(f"  {name}: {median(times[at] for times in rounds):.2f} s, {ratios}", flush=True)
+
+
+def _timed(command: list, folder: Path) -> float:
+    started = time.monotonic()
+    subprocess.run(command, cwd=folder, capture_output=True, check=True)
+    return time.monotonic() - started
+
+
+def _spread(values: list[float], unit: str = "x") -> str:
+    ends = f" ({min(values):.2f} to {max(values):.2f})" * (len(values) > 1)
+    return f"{median(values):.2f}{unit}{ends}"
 
 
 if __name__ == "__main__":
-    main()
+    cases = [time_to_quality, same_small_model, throughput, translation, cleaning, overhead]
+    run_cases(__doc__, list(cases), peers=("eole", "opusfilter"))

@@ -6,19 +6,16 @@ import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
-from statistics import median
 
 import sacrebleu
-from eole_peer import VOCAB_SIZE, Eole
+from eole_peer import USUAL
 from harness import (
     MULTI30K_PARTS,
     Pipeline,
-    distinct_captions,
     first_pairs,
     lines_of,
     multi30k,
     run_cases,
-    timed_translation,
     work_folder,
 )
 
@@ -75,30 +72,6 @@ def long_line(args: Namespace) -> None:
         print(f"{model}: {len(line.split()):,} words in, {len(output.split()):,} out; {peak} MB")
 
 
-def speed(args: Namespace) -> None:
-    """Run nothing else meanwhile."""
-    run = _model(args)
-    captions, eole = (
-        distinct_captions(args.data, run.folder),
-        Eole(args.eole, work_folder(args, "eole"), args.cores),
-    )
-    if not (eole.folder / "model").exists():
-        eole.train(args.data, epochs=3)
-    folders = run.results.final("main"), run.results.export("main")
-    rounds = [
-        [eole.translate(captions), *(timed_translation(f, captions) for f in folders)]
-        for _ in range(3)
-    ]
-    for at, name in enumerate(["Eole", "final/", "export"]):
-        ratios = sorted(times[0] / times[at] for times in rounds)
-        seconds = median(times[at] for times in rounds)
-        print(f"{name}: {seconds:.1f} s, {ratios[1]:.2f}x ({ratios[0]:.2f} to {ratios[2]:.2f})")
-    write_lines(run.folder / "one.en", ["A man is reading a book."])
-    for folder in folders:
-        seconds = median(timed_translation(folder, run.folder / "one.en") for _ in range(5))
-        print(f"One sentence through {folder.relative_to(run.results.root)}: {seconds:.2f} s")
-
-
 def diagnosis(args: Namespace) -> None:
     healthy = _model(args)
     print("healthy:", healthy.findings())
@@ -125,7 +98,7 @@ def diagnosis(args: Namespace) -> None:
 def _model(args: Namespace) -> Pipeline:
     """Trained once, and kept for the other cases."""
     (folder := args.work / "eoles-size").mkdir(parents=True, exist_ok=True)
-    model = {"preset": "small", "vocab": {"size": VOCAB_SIZE}, "train": {"epochs": 3}}
+    model = {"preset": "small", "vocab": {"size": USUAL.vocab_size}, "train": {"epochs": 3}}
     config = multi30k(args.data) | {"models": {"main": model}}
     return Pipeline(folder, config, args.cores).run("report", "export")
 
@@ -152,4 +125,4 @@ def _with_spans(line: str, seed: int) -> tuple[str, list[str]]:
 
 
 if __name__ == "__main__":
-    run_cases(__doc__, [wmt22, real_text, long_line, speed, diagnosis], eole=True)
+    run_cases(__doc__, [wmt22, real_text, long_line, diagnosis])

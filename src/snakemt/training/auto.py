@@ -59,7 +59,7 @@ def choose_recipe(situation: Situation) -> Recipe:
         else situation.model.named_architecture or _size(situation, reasons)
     )
     tokens = trained_tokens(situation, shape)
-    batch = _batch(situation, tokens, reasons)
+    batch = _batch(situation, shape, tokens, reasons)
     steps, epochs = tokens / batch.tokens, tokens / mix.data_tokens
 
     muon = train.optimiser == "muon"
@@ -139,15 +139,17 @@ def _given_batch(situation: Situation) -> BatchSize | None:
     return BatchSize(train.batch_tokens) if train.batch_tokens else None
 
 
-def _batch(situation: Situation, tokens: float, why: list[str]) -> BatchSize:
+def _batch(situation: Situation, shape: Architecture, tokens: float, why: list[str]) -> BatchSize:
     if given := _given_batch(situation):
         return given
     if situation.model.train.steps:
         return BatchSize(usual_batch_tokens(situation.mix))
     # Short runs need many small updates. Sizes stay just under a multiple of the padding unit.
     size = 1000 * 2 ** min(max(round(math.log2(tokens / 2e6) / 2), 0), 5)
-    if tokens < 200 * size:
-        size = 500 if tokens > 50_000 else 250
+    # Muon costs as much as a few tokens per unit of width, which a smaller batch would not repay.
+    size = max(size, 500 * round(shape.width / 64))
+    while size > 250 and tokens < 200 * size:
+        size = max(size // 500, 1) * 250
     why.append(f"Updates of {size:,} tokens, to suit a run of about {tokens:,.0f}.")
     return BatchSize(size)
 

@@ -162,21 +162,28 @@ class Optimiser:
 def _orthogonalise(x: Tensor) -> Tensor:
     """Push the singular values of a stack of matrices of norm 1 towards 1."""
     wide = x.shape[1] <= x.shape[2]
-    a, b, c = NEWTON_SCHULZ
-    for index in range(NEWTON_SCHULZ_STEPS):
+    # For long matrices, every other step is taken on the Gram matrix alone, which is small.
+    steps_per_gram = 2 if max(x.shape[1:]) >= 2 * min(x.shape[1:]) else 1
+    for index in range(0, NEWTON_SCHULZ_STEPS, steps_per_gram):
         gram = x @ x.mT if wide else x.mT @ x
-        scale: Tensor | float = 1.0
         if index == 0:
             # The Gram matrix bounds the largest singular value more tightly, saving an iteration.
             bound = gram.float().norm(dim=(1, 2), keepdim=True).mul_(1.02).add_(1e-20)
             gram.mul_(bound.reciprocal().to(x.dtype))
-            scale = bound.rsqrt().to(x.dtype)
-        factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
-        factor.diagonal(dim1=1, dim2=2).add_(a)
+        factor = _newton_schulz_factor(gram)
+        if steps_per_gram == 2:
+            factor = factor @ _newton_schulz_factor(factor @ gram @ factor)
         if index == 0:
-            factor.mul_(scale)
+            factor.mul_(bound.rsqrt().to(x.dtype))
         x = factor @ x if wide else x @ factor
     return x
+
+
+def _newton_schulz_factor(gram: Tensor) -> Tensor:
+    a, b, c = NEWTON_SCHULZ
+    factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+    factor.diagonal(dim1=1, dim2=2).add_(a)
+    return factor
 
 
 Family = tuple[bool, tuple[int, ...]]

@@ -61,7 +61,7 @@ def try_worst_case(trainer: Trainer) -> None:
     while True:
         try:
             # Searching to the limit would take long; this stands for the cache it would build.
-            cache = torch.zeros(searcher.batch_bytes, dtype=torch.uint8, device=device)
+            cache = torch.empty(searcher.batch_bytes, dtype=torch.uint8, device=device)
             beam_search(searcher.models, _filler(1, length), [2], Options(beam=beam))
             del cache
             return

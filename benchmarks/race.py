@@ -1,0 +1,102 @@
+"""The time to a quality: Eole's five epochs, and the budget in which snakemt scores the same."""
+
+import math
+import time
+from argparse import Namespace
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from contests import Contest
+from eole_peer import Eole, Setting, Trained
+from harness import Pipeline, fresh
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, ScalarFormatter
+
+from snakemt.files import read_json, write_json
+
+EPOCHS = 5
+STRIDE, MOST_RUNS = 1.4, 5  # from one budget to the next
+
+
+@dataclass(frozen=True)
+class Finish:
+    bleu: float
+    training: float  # seconds, up to the last step
+    whole: float  # seconds, from raw text to the score
+
+
+@dataclass(frozen=True)
+class Pace:
+    """What Eole did."""
+
+    finish: Finish
+    curve: list[tuple[float, float]]  # seconds and BLEU of its checkpoints
+    tokens_per_second: float
+    memory_mb: int
+
+
+def eole_pace(args: Namespace, name: str, text: Contest, setting: Setting, points: int = 1) -> Pace:
+    """Run once for all cases; `--resume` also keeps it from one command to the next."""
+    stored = args.work / f"eole-{name}" / "pace.json"
+    if not (stored.exists() and (args.resume or stored.stat().st_mtime > args.started)):
+        eole, started = Eole(args.eole, fresh(stored.parent), args.cores, text), time.monotonic()
+        trained: Trained = eole.train(EPOCHS, setting, points)
+        finish = Finish(eole.bleu(), trained.seconds, time.monotonic() - started)
+        earlier = list(trained.seconds_at.items())[:-1]
+        curve = [(seconds, eole.bleu(step=step)) for step, seconds in earlier]
+        curve.append((finish.training, finish.bleu))
+        write_json(
+            stored, asdict(Pace(finish, curve, trained.tokens_per_second, trained.memory_mb))
+        )
+    found = read_json(stored)
+    return Pace(**found | {"finish": Finish(**found["finish"])})
+
+
+def chase(
+    args: Namespace, name: str, text: Contest, goal: Finish, first_ratio: float, seed: int
+) -> list[Finish]:
+    """Whole runs, shortest first, with budgets that lie on both sides of the goal's BLEU."""
+    seconds, runs = goal.training / first_ratio, list[Finish]()
+    while len({run.bleu >= goal.bleu for run in runs}) < 2 and len(runs) < MOST_RUNS:
+        # A run ends with the step in which its budget runs out.
+        config = text.config | {"seed": seed, "train": {"minutes": round(seconds / 60 - 0.002, 3)}}
+        run = Pipeline(fresh(args.work / f"race-{name}"), config, args.cores).run("score")
+        runs.append(Finish(run.score(), run.rows("train")[-1]["seconds"], run.seconds))
+        print(f"  seed {seed}: {described(runs[-1], goal)}", flush=True)
+        seconds *= 1 / STRIDE if runs[-1].bleu >= goal.bleu else STRIDE
+    return sorted(runs, key=lambda run: run.training)
+
+
+def level_with(goal: Finish, runs: list[Finish]) -> Finish | None:
+    """Between the two runs around the goal, taking BLEU as linear in the log of the time."""
+    for short, long in zip(runs, runs[1:], strict=False):
+        if short.bleu < goal.bleu <= long.bleu:
+            share = (goal.bleu - short.bleu) / (long.bleu - short.bleu)
+            training = short.training * math.pow(long.training / short.training, share)
+            rest = (short.whole - short.training + long.whole - long.training) / 2
+            return Finish(goal.bleu, training, training + rest)
+    return runs[0] if runs[0].bleu >= goal.bleu else None
+
+
+def described(own: Finish, goal: Finish) -> str:
+    return (
+        f"BLEU {own.bleu:.2f} after {own.training:.1f} s ({goal.training / own.training:.1f}x); "
+        f"text to score {own.whole:.1f} s ({goal.whole / own.whole:.1f}x)"
+    )
+
+
+def plot(results: dict[str, tuple[Pace, list[Finish]]], path: Path) -> None:
+    figure = Figure((3.1 * len(results), 3.1), layout="constrained")
+    panels = figure.subplots(1, len(results), squeeze=False)[0]
+    for axes, (name, (pace, runs)) in zip(panels, results.items(), strict=True):
+        axes.axhline(pace.finish.bleu, color="grey", linestyle=":", linewidth=1)
+        axes.plot(*zip(*pace.curve, strict=True), "s-", color="#d55e00", label="Eole")
+        own = [run.training for run in runs], [run.bleu for run in runs]
+        axes.plot(*own, "o", color="#0072b2", label="snakemt")
+        axes.set(xscale="log", title=name, xlabel="Seconds of training", xticks=[10, 30, 100, 300])
+        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.margins(0.12)
+    panels[0].set_ylabel("BLEU")
+    panels[0].legend(loc="lower left")
+    figure.savefig(path, dpi=110)
