@@ -40,7 +40,7 @@ def contest(name: str, data: Path, work: Path, pairs: int | None = None) -> Cont
     for part, rows in zip(PARTS, read(data), strict=True):
         sides = zip(*rows[: pairs if part == "train" else None], strict=True)
         for language, lines in zip((source, target), sides, strict=True):
-            write_lines(found.file(part, language), lines)
+            write_lines(found.file(part, language), list(lines))
     return found
 
 

@@ -30,6 +30,7 @@ class Setting:
 
 
 USUAL = Setting()
+NO_DROPOUT = replace(USUAL, dropout=0)
 RECURRENT = replace(USUAL, shape=PRESETS["rnn"])
 
 

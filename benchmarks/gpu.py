@@ -17,8 +17,10 @@ from snakemt.model.device import choose_device, describe, peak_memory_mb, workin
 from snakemt.shards.sentences import Pairs, Sentences
 from snakemt.shards.stream import Stream
 from snakemt.training.feed import Feed
+from snakemt.training.job import TrainingJob
 from snakemt.training.learner import Learner
 from snakemt.training.planning import settle_plan
+from snakemt.training.recipe import Recipe
 
 WORDS, USUAL_LENGTH, DROPOUT, WARM_UP = 32_000, 26, 0.1, 3
 Update = Callable[[int], int]  # from the step to its real target tokens
@@ -95,12 +97,23 @@ def timed(work: Update, steps: int, device: torch.device) -> float:
     return count / (time.perf_counter() - started)
 
 
+def matrix_peak(dtype: torch.dtype, device: torch.device) -> float:
+    """Operations a second."""
+    size = 8192 if device.type == "cuda" else 1024
+    matrix = torch.randn(size, size, device=device, dtype=dtype)
+    return timed(lambda _: 2 * size * (matrix @ matrix).numel(), 20, device)
+
+
 def own_speed(
     folder: Path, preset: str, train: dict[str, object], steps: int, device: torch.device
 ) -> tuple[float, Stream]:
     model = {"preset": preset, "architecture": {"dropout": DROPOUT}, "train": train}
     job = synthetic_job(folder, model, int(device.type == "cuda"), WORDS, 100_000, USUAL_LENGTH)
     recipe = settle_plan(job, None).recipe
+    return timed(own_loop(job, recipe, device), steps, device), job.stream(recipe.batch)
+
+
+def own_loop(job: TrainingJob, recipe: Recipe, device: torch.device) -> Update:
     learner = Learner(job, recipe, device)
     feed = Feed(job.stream(recipe.batch), learner)
 
@@ -108,7 +121,7 @@ def own_speed(
         ahead = partial(feed.look_ahead, step + 1)
         return learner.update(feed.take(step), 1e-4, recipe.dropout, ahead).target_tokens
 
-    return timed(update, steps, device), job.stream(recipe.batch)
+    return update
 
 
 def main() -> None:
@@ -117,10 +130,8 @@ def main() -> None:
     parser.add_argument("--batch-tokens", type=int, default=32_000)
     parser.add_argument("--steps", type=int, default=20)
     args, device = parser.parse_args(), choose_device()
-    size = 8192 if device.type == "cuda" else 1024
-    matrix = torch.randn(size, size, device=device, dtype=working_dtype(device, "auto"))
-    peak = timed(lambda _: 2 * size * (matrix @ matrix).numel(), 20, device)
-    print(f"{describe(device)}: {peak / 1e12:.2f} TFLOP/s in {matrix.dtype}")
+    peak = matrix_peak(dtype := working_dtype(device, "auto"), device)
+    print(f"{describe(device)}: {peak / 1e12:.2f} TFLOP/s in {dtype}")
     for preset in args.presets:
         speeds = {}
         for name, fused in ("snakemt", False), ("snakemt, fused_attention", True):

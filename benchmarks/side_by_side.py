@@ -4,13 +4,14 @@ import subprocess
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from contests import CONTESTS, contest
-from eole_peer import USUAL, Eole, Setting
+from eole_peer import NO_DROPOUT, USUAL, Eole, Setting
 from harness import (
     Pipeline,
     distinct_captions,
@@ -37,6 +38,11 @@ def time_to_quality(args: Namespace) -> None:
     for name in args.only or CONTESTS:
         results[name] = _race(args, name, name, USUAL, 15)
         plot(results, args.work / "race.png")
+
+
+def without_dropout(args: Namespace) -> None:
+    """Eole's steps are then much faster."""
+    _race(args, "no-dropout", "multi30k", NO_DROPOUT, 11)
 
 
 def same_small_model(args: Namespace) -> None:
@@ -106,13 +112,11 @@ def overhead(args: Namespace) -> None:
     rest = run.seconds - run.rows("train")[-1]["seconds"]
     print(f"From text to report, all but the training steps: {rest:.1f} s")
     snakefile = Path(__file__).resolve().parents[1] / "Snakefile"
-    for name, words in [
-        ("snakemt run", ["snakemt", "run"]),
-        ("snakemake", ["snakemake", "-s", snakefile, "--configfile", "config.yaml"]),
-    ]:
-        command = [sys.executable, "-m", *words, f"--cores={args.cores}", "--resources", "gpu=0"]
+    for words in ["snakemt", "run"], ["snakemake", "-s", str(snakefile)]:
+        command = [sys.executable, "-m", *words, "--configfile", "config.yaml"]
+        command += [f"--cores={args.cores}", "--resources", "gpu=0"]
         times = [_timed(command, run.folder) for _ in range(5)]
-        print(f"Nothing to do, {name}: {_spread(times, ' s')}")
+        print(f"Nothing to do, {words[0]}: {_spread(times, ' s')}")
 
 
 def _race(
@@ -146,7 +150,7 @@ def _same_size(args: Namespace, folder: Path) -> Pipeline:
 
 
 def _in_turn(
-    args: Namespace, title: str, peer: Callable[[], float], ours: dict[str, Callable[[], float]]
+    args: Namespace, title: str, peer: Callable[[], float], ours: Mapping[str, Callable[[], float]]
 ) -> None:
     rounds = [[run() for run in (peer, *ours.values())] for _ in range(args.rounds)]
     print(f"{title}: the peer takes {_spread([times[0] for times in rounds], ' s')}")
@@ -155,7 +159,7 @@ def _in_turn(
         print(f"  {name}: {median(times[at] for times in rounds):.2f} s, {ratios}", flush=True)
 
 
-def _timed(command: list, folder: Path) -> float:
+def _timed(command: list[Any], folder: Path) -> float:
     started = time.monotonic()
     subprocess.run(command, cwd=folder, capture_output=True, check=True)
     return time.monotonic() - started
@@ -167,5 +171,6 @@ def _spread(values: list[float], unit: str = "x") -> str:
 
 
 if __name__ == "__main__":
-    cases = [time_to_quality, same_small_model, throughput, translation, cleaning, overhead]
+    cases = [time_to_quality, without_dropout, same_small_model, throughput]
+    cases += [translation, cleaning, overhead]
     run_cases(__doc__, list(cases), peers=("eole", "opusfilter"))

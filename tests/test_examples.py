@@ -33,11 +33,12 @@ def example(workspace, monkeypatch):
     write_vectors(workspace.folder / "data/en.vec", WORDS, 20)
     write_vectors(workspace.folder / "data/de.vec", WORDS.values(), 28)
 
-    def load(file, **steps):
+    def load(file, others=20, **steps):
         config = yaml.safe_load((ROOT / "config/examples" / f"{file}.yaml").read_text())
         for name, model in config["models"].items():
             model["train"] = model.get("train", {}) | workspace.train
-            model["train"] |= {"steps": steps.get(name, 20), "epochs": None, "validate_every": 999}
+            model["train"] |= {"steps": steps.get(name, others), "epochs": None}
+            model["train"]["validate_every"] = 999
             if "from" not in model:
                 model["architecture"] = model.get("architecture", SHAPE) | {"width": 48}
         workspace.config = config | {"clean": workspace.config["clean"]}
@@ -112,3 +113,38 @@ def test_noisy_crawl(example):
     kept, rejected, _ = workspace.outcome("sifted")
     assert (kept.line > len(GENERAL)).sum() < 20 and (rejected.line <= len(GENERAL)).sum() < 70
     assert set(rejected.rule) == {"model_score"}
+
+
+@pytest.mark.slow
+def test_fine_tuning_adapts_and_keeps_what_the_parent_knew(example):
+    (workspace := example("fine-tuning", base=300, tuned=300)).snakemake()
+    scores = [bleu(workspace, model=model, test="held-out-client") for model in ("base", "tuned")]
+    assert scores[0] != scores[1] and bleu(workspace, model="tuned", test="held-out-general") > 60
+
+
+@pytest.mark.slow
+def test_every_direction_is_learned(example):
+    workspace = example("multilingual", all=900)
+    assert "--to " in workspace.snakemake()
+    scores = [float(row["bleu"]) for row in read_scores(workspace.results)]
+    assert len(scores) == 4 and min(scores) > 70
+
+
+@pytest.mark.slow
+def test_the_recurrent_model_learns(example):
+    (workspace := example("recurrent", gru=300)).snakemake()
+    assert bleu(workspace) > 80
+
+
+@pytest.mark.slow
+def test_the_improved_model_learns(example):
+    (workspace := example("back-translation", others=600)).snakemake()
+    assert bleu(workspace, model="improved") > 85
+
+
+@pytest.mark.slow
+def test_the_exported_student_learns(example):
+    (workspace := example("distillation", others=500)).snakemake("export")
+    sources, targets = zip(*OTHER[:20], strict=True)
+    found = Translator(workspace.results.export("student")).translate(sources)
+    assert sum(map(str.__eq__, found, targets)) >= 16

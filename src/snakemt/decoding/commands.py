@@ -106,8 +106,15 @@ def _rows(args: argparse.Namespace, number: int, source: str, found: list[Hypoth
 
 
 def _write(rows: Iterable[str]) -> None:
-    sys.stdout.buffer.write("".join(row + "\n" for row in rows).encode())
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write("".join(row + "\n" for row in rows).encode())
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Else Python would try again at its exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise UserError(
+            f"Standard output cannot be written ({error.strerror}). Send it elsewhere."
+        ) from None
 
 
 class _Progress:

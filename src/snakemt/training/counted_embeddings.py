@@ -23,19 +23,24 @@ def counted_embeddings(pairs: Pairs, size: int, width: int) -> Tensor:
     def profiles_times(basis: Tensor) -> Tensor:
         own = neighbours @ basis
         both = own + translations @ own
-        return both - both.mean(0)
+        return _of_full_rank(both - both.mean(0))
 
     basis = torch.randn(neighbours.shape[1], width)
     for _ in range(ROUNDS):
         found = profiles_times(basis)
-        basis = torch.linalg.qr(neighbours.T @ (found + translations.T @ found)).Q
+        basis = torch.linalg.qr(_of_full_rank(neighbours.T @ (found + translations.T @ found))).Q
     found = profiles_times(basis)
     # The root of each singular value, so that the first few directions do not drown the rest.
-    squares, directions = torch.linalg.eigh(found.T @ found)
-    turn = torch.nn.init.orthogonal_(torch.empty(len(squares), width))
-    vectors = normalize(found @ (directions * squares.clamp(min=1e-6) ** -0.25 @ turn))
+    directions, values, _ = torch.linalg.svd(found, full_matrices=False)
+    turn = torch.nn.init.orthogonal_(torch.empty(len(values), width))
+    vectors = normalize(directions * values.sqrt() @ turn)
     vectors = normalize(vectors + NOISE * normalize(torch.randn(size, width)))
     return normalize(vectors + translations @ vectors)
+
+
+def _of_full_rank(matrix: Tensor) -> Tensor:
+    """LAPACK can fail on the many zeros that very little data gives."""
+    return matrix.add_(torch.randn_like(matrix), alpha=1e-4)
 
 
 def _neighbours(pairs: Pairs, size: int) -> Tensor:
