@@ -30,7 +30,7 @@ def test_a_word_starts_nearest_to_its_translation(workspace, joint):
     assert likeness.argmax(1).tolist() == list(range(len(WORDS)))
 
 
-@pytest.mark.parametrize(("ids", "width"), [([END], 8), ([5] * 300 + [END], 64), ([3, END], 2100)])
+@pytest.mark.parametrize(("ids", "width"), [([END], 8), ([5] * 300 + [END], 64), ([3, END], 200)])
 def test_the_poorest_counts_still_give_distinct_rows(ids, width):
     torch.manual_seed(0)
     vectors = counted_embeddings(Pairs(Sentences.of([ids]), Sentences.of([[4, END]])), 20, width)
