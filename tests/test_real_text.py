@@ -142,7 +142,7 @@ def test_sampling_varies_and_a_seed_repeats_it(translator):
 
 
 def test_a_loop_is_searched_again_without_repeats(workspace):
-    workspace.train["steps"] = 4
+    workspace.train |= {"steps": 4, "initialisation": "random"}
     engine = workspace.trained()._engine
 
     def repeats(stop_loops):

@@ -74,6 +74,7 @@ def choose_recipe(situation: Situation) -> Recipe:
     warmup = max(min(max(warmup, min(int(steps / 100), 1000)), int(steps / 10)), 1)
     dropout, rising = _dropout(situation, shape, epochs, reasons)
     decay = round(min(max(epochs / 80, 0.1), 0.3), 2)
+    splits = rising and train.augment and train.schedule == "linear"
     cheap = math.ceil(situation.validation_cost / VALIDATION_SHARE / batch.tokens / 50) * 50
     interval = max(cheap, min(batch.steps_per_epoch(mix), 5000), 100)
     return Recipe(
@@ -85,7 +86,7 @@ def choose_recipe(situation: Situation) -> Recipe:
         weight_decay=decay * (not adapts) if train.weight_decay is None else train.weight_decay,
         dropout=dropout,
         rising_dropouts=rising,
-        split_share=round(SPLITS_PER_DROPOUT * dropout.residual, 2) * bool(rising) * train.augment,
+        split_share=round(SPLITS_PER_DROPOUT * dropout.residual, 2) if splits else 0,
         validate_every=train.validate_every or Span(interval, "steps"),
         reasons=reasons,
     )

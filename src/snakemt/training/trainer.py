@@ -28,6 +28,8 @@ from snakemt.training.team import ALONE, Team
 from snakemt.training.validation import Validator
 
 OPEN_ENDED_PATIENCE = 3
+# Of the rate. A run ends on whole pieces, or its beam would fill with spellings of one text.
+UNSPLIT_BELOW = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +113,8 @@ class Trainer:
             self.schedule.has_decayed = True
         started = time.monotonic()
         rate = self.recipe.learning_rate * self.schedule.factor(now) * self.health.rate_factor
-        work, dropout = self._feed.take(now.step), self.recipe.dropout_at(now.epoch)
+        work = self._feed.take(now.step, splitting=self.schedule.decay(now) > UNSPLIT_BELOW)
+        dropout = self.recipe.dropout_at(now.epoch)
         outcome = self.learner.update(
             work, rate, dropout, partial(self._feed.look_ahead, now.step + 1)
         )
