@@ -81,7 +81,7 @@ DAG.update_needrun = update_needrun
 
 wildcard_constraints:
     corpus=one_of(project.config.corpora),
-    model=one_of([*project.config.models, *project.config.outside_parents]),
+    model=one_of(project.config.translators),
     system=one_of(system for system, _ in project.evaluation.systems),
     vocab=one_of(project.vocabularies.settings),
     test=one_of(use.name for _, use in [*project.to_translate, *project.evaluation.systems]),

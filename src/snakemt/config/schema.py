@@ -104,6 +104,11 @@ class Config(Section):
         return parent if parent in self.models else None
 
     @property
+    def translators(self) -> list[str]:
+        """Every model that is scored, whether or not it is trained here."""
+        return [*self.models, *self.outside_parents]
+
+    @property
     def outside_parents(self) -> dict[str, str]:
         """The folders that models go on from, by the name that they are scored under."""
         names = {

@@ -3,9 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
+from snakemt.config.presets import MAX_BEAM
 from snakemt.decoding.lines import Line, LineSplitter, Segment
 from snakemt.decoding.loops import has_loop
 from snakemt.decoding.options import Found, Hypothesis, Options, PairScore, Searcher
@@ -54,6 +55,8 @@ class Engine:
             _Source(text, tags + ids, []) for text, ids in zip(distinct, encoded, strict=True)
         ]
         self._search(sources, options)
+        if options.n_best > 1 and not options.sample:
+            self._fill_lists(sources, options)
         if stop_loops:
             self._stop_loops(sources, options, penalties[0])
         if not options.sample:
@@ -97,6 +100,14 @@ class Engine:
         found = iter(self.searcher.search(ids, limits, options, no_repeats) if ids else [])
         for source in sources:
             source.found = [hypothesis for _ in range(copies) for hypothesis in next(found)]
+
+    def _fill_lists(self, sources: list[_Source], options: Options) -> None:
+        """Search more widely where hypotheses only spell the same text in other pieces."""
+        decode, wider = self.vocabularies.target.decode, options
+        while sources and wider.width < MAX_BEAM:
+            wider = replace(options, n_best=min(4 * wider.width, MAX_BEAM))
+            sources = [s for s in sources if len({decode(f.ids) for f in s.found}) < options.n_best]
+            self._search(sources, wider)
 
     def _stop_loops(self, sources: list[_Source], options: Options, penalty: float) -> None:
         """Search again where the best output repeats itself, with repeats forbidden."""

@@ -15,7 +15,7 @@ from snakemt.decoding.segments import Segmenter
 from snakemt.decoding.unseen import Unseen
 from snakemt.model.description import Description
 from snakemt.vocab import spans
-from snakemt.vocab.vocabulary import SLOTS, Vocabularies
+from snakemt.vocab.vocabulary import FULL_STOPS, SLOTS, Vocabularies
 
 # A protected span stands as one of these: for a part of the sentence, or for tags and emoji.
 _CONTENT, _DECOR = "\ufdd2", "\ufdd3"
@@ -36,7 +36,7 @@ _MARKER = regex.compile(
     rf"(?:\G|{_BREAK})(?: ++|{spans.TAG}){{0,9}}+\K(?:(?:{_ITEM})(?= )|[•◦‣・])"
 )
 _UNFINISHED = regex.compile(rf"[\p{{L}}\p{{M}}\p{{N}}{SLOTS}]\Z")
-_LAST_STOP = re.compile(r"(?<=[^.\s]) ?[.。।։۔።]\Z")
+_LAST_STOP = re.compile(rf"(?<=[^.\s]) ?[{FULL_STOPS}]\Z")
 _LINE_BREAKS = re.compile(_BREAK)
 
 

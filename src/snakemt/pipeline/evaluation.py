@@ -95,7 +95,7 @@ class Evaluation:
     @cached_property
     def entries(self) -> dict[SetUse, list[str]]:
         """The models, then the systems, that each test set scores in each direction."""
-        models = [*self._config.models, *self._config.outside_parents]
+        models = self._config.translators
         scored = [(model, use) for model in models for use in self.tests(model)]
         order = distinct(use.name for _, use in [*scored, *self.systems])
         found: dict[SetUse, list[str]] = {}

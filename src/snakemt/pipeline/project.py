@@ -111,7 +111,7 @@ class Project:
     def to_translate(self) -> dict[tuple[str, SetUse], str | None]:
         """Each model's test sets, and the user's files, which come with their path."""
         found: dict[tuple[str, SetUse], str | None] = {}
-        for model in [*self.config.models, *self.config.outside_parents]:
+        for model in self.config.translators:
             found |= dict.fromkeys((model, use) for use in self.evaluation.tests(model))
         for model in self.config.models:
             for name, files in self.config.translate.files.items():

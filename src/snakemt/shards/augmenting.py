@@ -8,11 +8,11 @@ import regex
 
 from snakemt.corpus.keys import scramble, seed_of
 from snakemt.shards.sentences import Pairs, Sentences, positions
-from snakemt.vocab.vocabulary import SPACE, Vocabularies, Vocabulary
+from snakemt.vocab.vocabulary import FULL_STOPS, SPACE, Vocabularies, Vocabulary
 
 SLOTTED_SHARE, UNFINISHED_SHARE = 0.03, 0.03
 _LEXICON_CELLS = 2_000_000
-_FULL_STOP = regex.compile(rf"[{SPACE}\ufdd1]?[.。।։۔።]")
+_FULL_STOP = regex.compile(rf"[{SPACE}\ufdd1]?[{FULL_STOPS}]")
 _INSIDE_WORD = regex.compile(r"<0x|[^\P{L}\p{Han}\p{Hiragana}\p{Katakana}]|\p{M}")
 _LETTER = regex.compile(rf"{SPACE}?[\p{{L}}\p{{N}}]")
 

@@ -14,6 +14,7 @@ from snakemt.vocab.words import JOINER, join_words, split_words
 UNKNOWN, START, END = 0, 1, 2
 VOCAB_FILE, TARGET_VOCAB_FILE = "vocab.model", "vocab.target.model"
 SPACE = "\u2581"
+FULL_STOPS = ".。।։۔።"
 # Noncharacters that stand in for what must come through unchanged, such as URLs.
 SLOTS = "".join(chr(0xFDE0 + number) for number in range(6))
 # Tags are control pieces, which no text is ever encoded as.
