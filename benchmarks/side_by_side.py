@@ -75,7 +75,7 @@ def translation(args: Namespace) -> None:
     final, export = run.results.final("main"), run.results.export("main")
 
     def by_snakemake(lines: Path) -> float:
-        run.config["translate"] = {"files": {"own": str(lines)}}
+        run.config["translate"] = {"files": {"own": {"en": str(lines)}}}
         return run.run("translate", "--forcerun", "translate").seconds
 
     ours: dict[str, Callable[[Path], float]] = {

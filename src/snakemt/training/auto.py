@@ -122,7 +122,7 @@ def _size(situation: Situation, reasons: list[str]) -> Architecture:
         elif (tokens := trained_tokens(situation, larger)) < rung.trained_tokens:
             why = (
                 f"the next pays from {rung.trained_tokens:,.0f} tokens of training, "
-                f"and the budget gives it {tokens:,.0f}"
+                f"and the budget gives it roughly {_rough(tokens)}"
             )
         else:
             shape = larger
@@ -130,6 +130,10 @@ def _size(situation: Situation, reasons: list[str]) -> Architecture:
         break
     reasons.append(f"This size, because {why}.")
     return shape
+
+
+def _rough(tokens: float) -> str:
+    return f"{float(f'{tokens:.2g}'):,.0f}"
 
 
 def _given_batch(situation: Situation) -> BatchSize | None:
@@ -151,7 +155,7 @@ def _batch(situation: Situation, shape: Architecture, tokens: float, why: list[s
     size = max(size, 500 * round(shape.width / 64))
     while size > 250 and tokens < 200 * size:
         size = max(size // 500, 1) * 250
-    why.append(f"Updates of {size:,} tokens, to suit a run of about {tokens:,.0f}.")
+    why.append(f"Updates of {size:,} tokens, to suit a run of roughly {_rough(tokens)} tokens.")
     return BatchSize(size)
 
 

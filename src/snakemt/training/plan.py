@@ -62,6 +62,7 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
     parameters = job.tables.parameters(recipe.architecture)
     directions = list(dict.fromkeys(part.direction for part in job.parts))
     sizes = [f"{len(side):,} {name}" for name, side in job.vocabularies.sides.items()]
+    counted = "; first embeddings from counts" * recipe.from_counts
     waiting = job.parent and not job.parent.folder
     facts = [
         *(
@@ -69,7 +70,7 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
             for mixed in mix.parts
         ),
         *([("Parent", str(job.settings.model.parent))] if job.parent else []),
-        ("Model", f"{recipe.architecture}; {parameters:,} parameters"),
+        ("Model", f"{recipe.architecture}; {parameters:,} parameters{counted}"),
         ("Vocabulary", " ".join([f"{' and '.join(sizes)} pieces.", *job.vocab_facts.notes])),
         ("Batch", f"{batch} per update{_made_up_of(plan)}"),
         ("Epoch", f"{'' if exact else 'about '}{per_epoch:,} steps per epoch, {mix.pairs:,} pairs"),
@@ -78,7 +79,10 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
             "Optimiser",
             f"{train.optimiser}, rate {recipe.learning_rate:g}, warm-up to step "
             f"{recipe.warmup_steps}, {train.schedule} schedule, dropout "
-            f"{'up to ' * bool(recipe.rising_dropouts)}{recipe.dropout.residual:g}",
+            f"{'up to ' * bool(recipe.rising_dropouts)}{recipe.dropout.residual:g}, weight decay "
+            f"{recipe.weight_decay:g}"
+            + f", up to {recipe.split_share:.0%} of the pieces split"
+            * bool(recipe.split_share),
         ),
         ("Validation", f"every {recipe.validate_every} on {', '.join(job.valid)}"),
         *_measured(plan, steps, per_epoch),
@@ -140,7 +144,10 @@ def _measured(plan: Plan, steps: int | None, per_epoch: int) -> list[tuple[str, 
     return [
         ("Device", f"{measured.device}, {measured.precision}"),
         ("Memory", f"about {measured.peak_memory_mb:,} MB at the peak"),
-        ("Time", f"about {time}{' per epoch' * (steps is None)}"),
+        (
+            "Time",
+            f"about {time}{' per epoch' if steps is None else ' more' * bool(plan.start.step)}",
+        ),
     ]
 
 
@@ -155,7 +162,7 @@ def _warnings(job: TrainingJob, plan: Plan, steps: int | None, epochs: float | N
     if steps and tokens and not job.parent and (steps < FEW_STEPS or tokens < FEW_TOKENS):
         warnings.append(
             f"The budget is too short to learn much: {steps:,} steps over {tokens:,} tokens, "
-            f"where {FEW_STEPS} and {FEW_TOKENS:,} are the least. Raise it, or remove it."
+            f"where it takes both {FEW_STEPS} and {FEW_TOKENS:,}. Raise it, or remove it."
         )
     if steps and plan.recipe.warmup_steps > steps:
         warnings.append("The run ends before its warm-up does. Lower train.warmup_steps.")
