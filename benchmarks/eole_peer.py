@@ -18,31 +18,27 @@ from snakemt.files import read_lines
 from snakemt.scoring.metrics import Scorer
 
 BATCH_TOKENS, REPORT_STEPS = 1024, 20
-_REPORT = re.compile(r"Step +(\d+)/.*bsz: *\d+/ *(\d+)/ *\d+; *\d+/ *\d+ tok/s; *(\d+) sec")
+_REPORT = re.compile(r"bsz: *\d+/ *(\d+)/ *\d+; *\d+/ *\d+ tok/s; *(\d+) sec")
 
 
 @dataclass(frozen=True)
 class Setting:
     shape: Architecture = PRESETS["small"]
     vocab_size: int = 8000
-    dropout: float = 0.1
+    dropout: float = 0.0  # in five epochs it only slows Eole down
     rate: float = 0.0015
 
 
 USUAL = Setting()
-NO_DROPOUT = replace(USUAL, dropout=0)
-RECURRENT = replace(USUAL, shape=PRESETS["rnn"])
+WITH_DROPOUT = replace(USUAL, dropout=0.1)
+RECURRENT = replace(WITH_DROPOUT, shape=PRESETS["rnn"])
 
 
 @dataclass(frozen=True)
 class Trained:
-    seconds_at: dict[int, float]  # in the training loop, by the step of each checkpoint
+    seconds: float  # in the training loop
     tokens_per_second: float
     memory_mb: int
-
-    @property
-    def seconds(self) -> float:
-        return max(self.seconds_at.values())
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ class Eole:
     cores: int
     contest: Contest
 
-    def train(self, epochs: float, setting: Setting = USUAL, checkpoints: int = 1) -> Trained:
+    def train(self, epochs: float, setting: Setting = USUAL) -> Trained:
         contest = self.contest
         texts = [contest.file("train", side) for side in (contest.source, contest.target)]
         sentencepiece.SentencePieceTrainer.train(
@@ -68,28 +64,28 @@ class Eole:
         # A batch is filled by each pair's longer side; a target has a start and an end token.
         pairs = zip(*(pieces.encode(read_lines(text)) for text in texts), strict=True)
         tokens = epochs * sum(max(len(source), len(target) + 2) for source, target in pairs)
-        between = max(round(tokens / BATCH_TOKENS / checkpoints / REPORT_STEPS), 1) * REPORT_STEPS
-        config = _config(contest, setting, between * checkpoints, between)
+        steps = max(round(tokens / BATCH_TOKENS / REPORT_STEPS), 2) * REPORT_STEPS
+        config = _config(contest, setting, steps)
         (self.folder / "eole.yaml").write_text(json.dumps(config))
         self._run("build_vocab -config eole.yaml -n_sample -1")
         log, memory_mb = self._run("train -config eole.yaml")
-        reports = [tuple(map(int, report)) for report in _REPORT.findall(log)]
-        seconds_at = {step: float(seconds) for step, _, seconds in reports if step % between == 0}
-        speed = REPORT_STEPS * sum(size for _, size, _ in reports) / max(reports[-1][2], 1)
-        return Trained(seconds_at, speed, memory_mb)
+        sizes, seconds = zip(*(map(int, row) for row in _REPORT.findall(log)), strict=True)
+        # The first report includes reading the data.
+        speed = REPORT_STEPS * sum(sizes[1:]) / max(seconds[-1] - seconds[0], 1)
+        return Trained(seconds[-1], speed, memory_mb)
 
-    def translate(self, source: Path, step: int | None = None) -> float:
+    def translate(self, source: Path) -> float:
         """The seconds from start to end of the process."""
-        started, model = time.monotonic(), f"model/step_{step}" if step else "model"
+        started = time.monotonic()
         self._run(
-            f"predict -model_path {model} -src {shlex.quote(str(source))} -output output.txt "
+            f"predict -model_path model -src {shlex.quote(str(source))} -output output.txt "
             "-beam_size 4 -batch_size 64 -batch_type sents -self_attn_backend pytorch"
         )
         return time.monotonic() - started
 
-    def bleu(self, part: str = "test", step: int | None = None) -> float:
-        self.translate(self.contest.file(part, self.contest.source), step)
-        scorer = Scorer([read_lines(self.contest.file(part, self.contest.target))])
+    def bleu(self) -> float:
+        self.translate(self.contest.file("test", self.contest.source))
+        scorer = Scorer([read_lines(self.contest.file("test", self.contest.target))])
         return scorer.bleu(read_lines(self.folder / "output.txt"))
 
     def _run(self, arguments: str) -> tuple[str, int]:
@@ -131,7 +127,7 @@ def _model(shape: Architecture) -> dict[str, Any]:
     }
 
 
-def _config(contest: Contest, setting: Setting, steps: int, between: int) -> dict[str, Any]:
+def _config(contest: Contest, setting: Setting, steps: int) -> dict[str, Any]:
     return {
         "seed": 1,
         "data": {
@@ -154,8 +150,7 @@ def _config(contest: Contest, setting: Setting, steps: int, between: int) -> dic
         "model": _model(setting.shape),
         "training": {
             "model_path": "model",
-            **dict.fromkeys(["train_steps", "valid_steps"], steps),
-            "save_checkpoint_steps": between,
+            **dict.fromkeys(["train_steps", "valid_steps", "save_checkpoint_steps"], steps),
             **dict.fromkeys(["batch_type", "normalization"], "tokens"),
             **dict.fromkeys(["batch_size", "valid_batch_size"], BATCH_TOKENS),
             "bucket_size": 30_000,

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from contests import Contest
-from eole_peer import Eole, Setting, Trained
+from eole_peer import Eole, Setting
 from harness import Pipeline, fresh
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
@@ -30,24 +30,18 @@ class Pace:
     """What Eole did."""
 
     finish: Finish
-    curve: list[tuple[float, float]]  # seconds and BLEU of its checkpoints
     tokens_per_second: float
     memory_mb: int
 
 
-def eole_pace(args: Namespace, name: str, text: Contest, setting: Setting, points: int = 1) -> Pace:
+def eole_pace(args: Namespace, name: str, text: Contest, setting: Setting) -> Pace:
     """Run once for all cases; `--resume` also keeps it from one command to the next."""
     stored = args.work / f"eole-{name}" / "pace.json"
     if not (stored.exists() and (args.resume or stored.stat().st_mtime > args.started)):
         eole, started = Eole(args.eole, fresh(stored.parent), args.cores, text), time.monotonic()
-        trained: Trained = eole.train(EPOCHS, setting, points)
+        trained = eole.train(EPOCHS, setting)
         finish = Finish(eole.bleu(), trained.seconds, time.monotonic() - started)
-        earlier = list(trained.seconds_at.items())[:-1]
-        curve = [(seconds, eole.bleu(step=step)) for step, seconds in earlier]
-        curve.append((finish.training, finish.bleu))
-        write_json(
-            stored, asdict(Pace(finish, curve, trained.tokens_per_second, trained.memory_mb))
-        )
+        write_json(stored, asdict(Pace(finish, trained.tokens_per_second, trained.memory_mb)))
     found = read_json(stored)
     return Pace(**found | {"finish": Finish(**found["finish"])})
 
@@ -85,18 +79,25 @@ def described(own: Finish, goal: Finish) -> str:
     )
 
 
-def plot(results: dict[str, tuple[Pace, list[Finish]]], path: Path) -> None:
-    figure = Figure((3.1 * len(results), 3.1), layout="constrained")
-    panels = figure.subplots(1, len(results), squeeze=False)[0]
-    for axes, (name, (pace, runs)) in zip(panels, results.items(), strict=True):
-        axes.axhline(pace.finish.bleu, color="grey", linestyle=":", linewidth=1)
-        axes.plot(*zip(*pace.curve, strict=True), "s-", color="#d55e00", label="Eole")
-        own = [run.training for run in runs], [run.bleu for run in runs]
-        axes.plot(*own, "o", color="#0072b2", label="snakemt")
+def plot(work: Path) -> None:
+    """A panel for each race that has been run in this folder."""
+    races = sorted(work.glob("eole-*/chased.json"))
+    figure = Figure((2.6 * len(races), 3), layout="constrained")
+    panels = figure.subplots(1, len(races), squeeze=False)[0]
+    for axes, race in zip(panels, races, strict=True):
+        name, goal = race.parent.name.removeprefix("eole-"), read_json(race.with_name("pace.json"))
+        axes.axhline(goal["finish"]["bleu"], color="grey", linestyle=":", linewidth=1)
+        for label, style, runs in (
+            ("Eole", "s", [goal["finish"]]),
+            ("snakemt", "o", read_json(race)),
+        ):
+            axes.plot(
+                *([run[key] for run in runs] for key in ("training", "bleu")), style, label=label
+            )
         axes.set(xscale="log", title=name, xlabel="Seconds of training", xticks=[10, 30, 100, 300])
         axes.xaxis.set_major_formatter(ScalarFormatter())
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.margins(0.12)
     panels[0].set_ylabel("BLEU")
-    panels[0].legend(loc="lower left")
-    figure.savefig(path, dpi=110)
+    panels[0].legend(loc="lower right")
+    figure.savefig(work / "race.png", dpi=110)

@@ -5,13 +5,14 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from contests import CONTESTS, contest
-from eole_peer import NO_DROPOUT, USUAL, Eole, Setting
+from eole_peer import USUAL, WITH_DROPOUT, Eole, Setting
 from harness import (
     Pipeline,
     distinct_captions,
@@ -21,12 +22,12 @@ from harness import (
     write_europarl_like,
 )
 from opus_peer import SAME_RULES, opusfilter_seconds
-from race import Finish, Pace, chase, described, eole_pace, level_with, plot
+from race import Pace, chase, described, eole_pace, level_with, plot
 
-from snakemt.files import read_json
+from snakemt.files import read_json, write_json
 from snakemt.training.auto import LADDER
 
-OUR_SIZE = Setting(LADDER[0].architecture, vocab_size=4000, dropout=0, rate=0.004)
+OUR_SIZE = Setting(LADDER[0].architecture, vocab_size=4000, rate=0.004)
 FROM_PYTHON = """
 import sys, snakemt
 snakemt.Translator(sys.argv[1], gpu=False).translate(open(sys.argv[2]).read().splitlines())
@@ -34,35 +35,33 @@ snakemt.Translator(sys.argv[1], gpu=False).translate(open(sys.argv[2]).read().sp
 
 
 def time_to_quality(args: Namespace) -> None:
-    results = {}
     for name in args.only or CONTESTS:
-        results[name] = _race(args, name, name, USUAL, 15)
-        plot(results, args.work / "race.png")
-
-
-def without_dropout(args: Namespace) -> None:
-    """Eole's steps are then much faster."""
-    _race(args, "no-dropout", "multi30k", NO_DROPOUT, 11)
+        _race(args, name, name, USUAL, 14)
 
 
 def same_small_model(args: Namespace) -> None:
-    _race(args, "our-size", "multi30k", OUR_SIZE, 7)
+    _race(args, "small-model", "multi30k", OUR_SIZE, 5)
 
 
 def throughput(args: Namespace) -> None:
-    """At Eole's size, and with its dropout from the first step."""
-    pace, speeds, memory = _multi30k_pace(args), [], []
+    """At Eole's size. snakemt has dropout from the first step; Eole runs with and without."""
+    text, best, rounds = contest("multi30k", args.data, args.work), _multi30k_pace(args), []
     for _ in range(args.rounds):
+        eole = Eole(args.eole, fresh(args.work / "with-dropout"), args.cores, text)
+        peer = eole.train(0.4, WITH_DROPOUT)
         run = _same_size(args, fresh(args.work / "same-size")).run("train")
-        last = run.rows("train")[-1]
-        speeds.append(last["target_tokens"] / last["seconds"])
-        memory.append(read_json(run.results.summary("main"))["memory_mb"])
-    ratios = [speed / pace.tokens_per_second for speed in speeds]
-    print(
-        f"Target tokens/s: {median(speeds):,.0f} against {pace.tokens_per_second:,.0f}, "
-        f"{_spread(ratios)}\nPeak memory: {max(memory):,} MB against {pace.memory_mb:,}, "
-        f"{_spread([pace.memory_mb / own for own in memory])}"
-    )
+        first, *_, last = run.rows("train")
+        tokens, seconds = (last[key] - first[key] for key in ("target_tokens", "seconds"))
+        memory = read_json(run.results.summary("main"))["memory_mb"]
+        print(f"snakemt: {tokens / seconds:,.0f} target tokens/s, {memory:,} MB; Eole: {peer}")
+        rounds.append((tokens / seconds, memory, peer))
+    for name, peers in ("with", [row[2] for row in rounds]), ("without", [best] * len(rounds)):
+        pairs: list[tuple[Any, Any]] = list(zip(rounds, peers, strict=True))
+        print(
+            f"Against Eole {name} dropout: "
+            f"speed {_spread([own[0] / peer.tokens_per_second for own, peer in pairs])}, "
+            f"memory {_spread([peer.memory_mb / own[1] for own, peer in pairs])} less"
+        )
 
 
 def translation(args: Namespace) -> None:
@@ -119,12 +118,9 @@ def overhead(args: Namespace) -> None:
         print(f"Nothing to do, {words[0]}: {_spread(times, ' s')}")
 
 
-def _race(
-    args: Namespace, name: str, corpus: str, setting: Setting, first_ratio: float
-) -> tuple[Pace, list[Finish]]:
+def _race(args: Namespace, name: str, corpus: str, setting: Setting, first_ratio: float) -> None:
     text = contest(corpus, args.data, args.work)
-    pace = _multi30k_pace(args) if name == "multi30k" else eole_pace(args, name, text, setting)
-    goal = pace.finish
+    goal = eole_pace(args, name, text, setting).finish
     print(f"{name}\n  Eole: {described(goal, goal)}", flush=True)
     seeds = [chase(args, name, text, goal, first_ratio, n + 1) for n in range(args.rounds)]
     if level := [found for runs in seeds if (found := level_with(goal, runs))]:
@@ -134,17 +130,19 @@ def _race(
             f"{_spread([goal.whole / own.whole for own in level])}",
             flush=True,
         )
-    return pace, [run for runs in seeds for run in runs]
+    chased = [asdict(run) for runs in seeds for run in runs]
+    write_json(args.work / f"eole-{name}" / "chased.json", chased)
+    plot(args.work)
 
 
 def _multi30k_pace(args: Namespace) -> Pace:
-    return eole_pace(args, "multi30k", contest("multi30k", args.data, args.work), USUAL, points=5)
+    return eole_pace(args, "multi30k", contest("multi30k", args.data, args.work), USUAL)
 
 
 def _same_size(args: Namespace, folder: Path) -> Pipeline:
-    model = {"preset": "small", "architecture": {"dropout": USUAL.dropout}}
+    model = {"preset": "small", "architecture": {"dropout": WITH_DROPOUT.dropout}}
     config = contest("multi30k", args.data, args.work).config | {"models": {"main": model}}
-    config |= {"vocab": {"size": USUAL.vocab_size}, "train": {"epochs": 1.5}}
+    config |= {"vocab": {"size": USUAL.vocab_size}, "train": {"epochs": 1}}
     del config["test"]
     return Pipeline(folder, config, args.cores)
 
@@ -171,6 +169,6 @@ def _spread(values: list[float], unit: str = "x") -> str:
 
 
 if __name__ == "__main__":
-    cases = [time_to_quality, without_dropout, same_small_model, throughput]
+    cases = [time_to_quality, same_small_model, throughput]
     cases += [translation, cleaning, overhead]
     run_cases(__doc__, list(cases), peers=("eole", "opusfilter"))
