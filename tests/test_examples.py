@@ -27,7 +27,7 @@ def example(workspace, monkeypatch):
     workspace.aligned("data/small", [(en, in_french(en)) for en, _ in OTHER], ("en", "fr"))
     workspace.aligned("data/monolingual", OTHER)
     crawl = GENERAL + [(en, de) for (en, _), (_, de) in zip(OTHER[:400], OTHER[400:], strict=False)]
-    client = [(en, de.replace("zwei", "zwo")) for en, de in OTHER]
+    client = [(en.replace("two", "twee"), de.replace("zwei", "zwo")) for en, de in OTHER]
     for name, pairs in ("crawl", crawl), ("client", client):
         workspace.write(f"data/{name}.tsv", "".join(f"{en}\t{de}\n" for en, de in pairs))
     write_vectors(workspace.folder / "data/en.vec", WORDS, 20)
@@ -119,7 +119,8 @@ def test_noisy_crawl(example):
 def test_fine_tuning_adapts_and_keeps_what_the_parent_knew(example):
     (workspace := example("fine-tuning", base=300, tuned=300)).snakemake()
     scores = [bleu(workspace, model=model, test="held-out-client") for model in ("base", "tuned")]
-    assert scores[0] != scores[1] and bleu(workspace, model="tuned", test="held-out-general") > 60
+    assert scores[1] > scores[0] + 5
+    assert bleu(workspace, model="tuned", test="held-out-general") > 60
 
 
 @pytest.mark.slow
