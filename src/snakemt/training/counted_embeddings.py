@@ -1,6 +1,6 @@
 """First embeddings from counts: tokens start close to those used alike, and to their translations.
 
-Gradients would take a fifth of a short run to find out what counting shows in a second.
+Counting shows this sooner than gradients do.
 """
 
 import numpy as np

@@ -16,7 +16,7 @@ from snakemt.shards.sentences import Pairs
 
 RESERVED_BYTES = 10**9  # the libraries, a window of data, the loss, a validation batch
 HEADROOM = 2.0  # for gradients in flight and a fragmented heap
-FASTEST_TOKENS = {"cpu": 2400, "mps": 16_384, "cuda": 65_536}  # no gain beyond these
+FASTEST_TOKENS = {"cpu": 2400, "mps": 16_384, "cuda": 65_536}  # the most in one pass
 
 
 def micro_batch_tokens(
