@@ -18,7 +18,7 @@ from harness import (
 from snakemt.training.job import TrainingJob
 from snakemt.training.plan import Plan, planned_steps
 
-PUBLISHED_MINUTES = 57
+PUBLISHED_MINUTES = 46
 
 
 def five_minutes(args: Namespace) -> None:

@@ -1,17 +1,14 @@
-"""Counted embeddings, subword sampling, and what auto makes of them."""
+"""Counted embeddings, regularisation by auto, and Muon's iteration."""
 
-import numpy as np
 import pytest
 import torch
 from toy import WORDS, tatoeba
 
 from snakemt.shards.sentences import Pairs, Sentences
-from snakemt.shards.splitting import Splitter
-from snakemt.shards.stream import BatchSize
 from snakemt.training.counted_embeddings import counted_embeddings
 from snakemt.training.optimiser import _orthogonalise
 from snakemt.training.planning import settle_plan
-from snakemt.training.starting import counted_weights
+from snakemt.training.starting import first_network, start_from_counts
 from snakemt.vocab.vocabulary import END, SPACE
 
 
@@ -20,7 +17,8 @@ def test_a_word_starts_nearest_to_its_translation(workspace, joint):
     if not joint:
         workspace.config["vocab"] = {"source": {"size": 400}, "target": {"size": 400}}
     job = workspace.job()
-    weights = counted_weights(job, settle_plan(job, None).recipe.architecture)
+    weights = first_network(job, settle_plan(job, None).recipe.architecture)[0].state_dict()
+    start_from_counts(job, weights)
     source = [job.vocabularies.source.ids[SPACE + word] for word in WORDS]
     target = [job.vocabularies.target.ids[SPACE + word] for word in WORDS.values()]
     likeness = (
@@ -50,23 +48,6 @@ def test_counts_give_a_lower_loss_than_a_random_start(workspace):
     assert losses["counts"] < losses["random"] - 0.1
 
 
-def test_split_pieces_spell_the_same_text_within_the_longest(workspace):
-    job = workspace.job()
-    settle_plan(job, None)
-    batch = job.augmenter(job.stream(BatchSize(4000)).next_batch(), 0)
-    longest, decode = int(batch.longer_side.max()) + 2, job.vocabularies.source.decode
-    split = Splitter(job.vocabularies, longest, 1)
-    found = split(batch, 7, 0.2)
-    for before, after in (batch.source, found.source), (batch.target, found.target):
-        assert list(map(decode, after.lists())) == list(map(decode, before.lists()))
-        assert 1.1 < len(after.tokens) / len(before.tokens) < 1.4
-        assert after.lengths.max() <= longest and all(ids[-1] == END for ids in after.lists())
-        for slot in job.vocabularies.source.slots:
-            assert (after.tokens == slot).sum() == (before.tokens == slot).sum()
-    assert np.array_equal(split(batch, 7, 0.2).target.tokens, found.target.tokens)
-    assert not np.array_equal(split(batch, 8, 0.2).target.tokens, found.target.tokens)
-
-
 def test_a_run_that_repeats_its_data_is_regularised_more(workspace):
     def recipe(**train):
         workspace.train |= {"steps": None} | train
@@ -76,7 +57,6 @@ def test_a_run_that_repeats_its_data_is_regularised_more(workspace):
     assert short.weight_decay < long.weight_decay
     assert short.dropout.residual < long.dropout.residual
     assert short.learning_rate > long.learning_rate
-    assert long.split_share > recipe(augment=False).split_share == 0
 
 
 @pytest.mark.parametrize("shape", [(64, 64), (64, 256), (128, 64)])
@@ -85,6 +65,6 @@ def test_orthogonalising_in_bf16_does_not_overshoot(shape, steepness):
     torch.manual_seed(0)
     left, right = (torch.linalg.qr(torch.randn(3, side, 64)).Q for side in shape)
     matrices = left * torch.arange(1.0, 65) ** -steepness @ right.mT
-    matrices /= matrices.norm(dim=(1, 2), keepdim=True)
+    matrices *= torch.tensor([1e-7, 1, 1e4])[:, None, None]
     values = torch.linalg.svdvals(_orthogonalise(matrices.bfloat16()).float())
-    assert values.max() < 1.25 and values[:, :8].min() > 0.6
+    assert values.max() < 1.55 and values[:, :8].min() > 0.5

@@ -111,6 +111,10 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     dropped = dropout(torch.ones(999, 301), 0.3)
     assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.005)
     assert dropped.mean() == pytest.approx(1, abs=0.01)
+    both = (dropped == 0) & (dropout(torch.ones(999, 301), 0.3) == 0)
+    assert both.float().mean() == pytest.approx(0.3**2, abs=0.005)
+    torch.manual_seed(0)
+    assert torch.equal(dropout(torch.ones(999, 301), 0.3), dropped)
 
 
 def test_adamw_equals_torchs(model):
@@ -161,4 +165,4 @@ def test_muon_updates_are_nearly_orthogonal(model):
     optimiser.step(1 / (0.2 * math.sqrt(SHAPE.feed_forward)), optimiser.gradient_norm())
     for old, new in zip(before, matrices, strict=True):
         values = torch.linalg.svdvals(old - new)
-        assert values.min() > 0.6 and values.max() < 1.25
+        assert values.min() > 0.55 and values.max() < 1.45

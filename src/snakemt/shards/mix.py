@@ -54,6 +54,10 @@ class Mix:
         return [mixed for mixed in self.parts if mixed.pairs]
 
     @property
+    def longest(self) -> int:
+        return max(self.longest_source, self.longest_target)
+
+    @property
     def epoch_tokens(self) -> int:
         """Target tokens in an epoch: exact without weights, else expected."""
         return round(self.pairs * sum(c.share * c.target_tokens / c.pairs for c in self.drawn))

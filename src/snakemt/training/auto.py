@@ -24,9 +24,9 @@ class Rung:
 
 LADDER = [
     Rung(Architecture(2, 2, 128, 256, 2), 0, 0),
-    Rung(Architecture(3, 2, 192, 384, 3), 2e5, 1.8e6),
-    Rung(Architecture(4, 3, 192, 384, 3), 3e5, 1e7),
-    Rung(PRESETS["small"], 1e6, 1.5e7),
+    Rung(Architecture(3, 2, 192, 384, 3), 5e4, 1.6e6),
+    Rung(Architecture(4, 3, 192, 384, 3), 5e4, 3.5e6),
+    Rung(Architecture(5, 5, 256, 512, 4), 3e5, 1.5e7),
     Rung(Architecture(6, 3, 384, 1536, 6), 5e6, 6e7),
     Rung(PRESETS["base"], 2e7, 3e8),
     Rung(PRESETS["big"], 2e8, 3e9),
@@ -34,7 +34,6 @@ LADDER = [
 CPU_RUNGS = 4  # without a limit in minutes, a larger model would run for weeks
 OPEN_ENDED_EPOCHS = 20  # what a run without a budget is sized for
 VALIDATION_SHARE = 0.05
-SPLITS_PER_DROPOUT = 0.4
 FINE_TUNING_RATE = 0.125  # of a new model's
 
 
@@ -74,7 +73,6 @@ def choose_recipe(situation: Situation) -> Recipe:
     warmup = max(min(max(warmup, min(int(steps / 100), 1000)), int(steps / 10)), 1)
     dropout, rising = _dropout(situation, shape, epochs, reasons)
     decay = round(min(max(epochs / 80, 0.1), 0.3), 2)
-    splits = rising and train.augment and train.schedule == "linear"
     cheap = math.ceil(situation.validation_cost / VALIDATION_SHARE / batch.tokens / 50) * 50
     interval = max(cheap, min(batch.steps_per_epoch(mix), 5000), 100)
     return Recipe(
@@ -86,7 +84,6 @@ def choose_recipe(situation: Situation) -> Recipe:
         weight_decay=decay * (not adapts) if train.weight_decay is None else train.weight_decay,
         dropout=dropout,
         rising_dropouts=rising,
-        split_share=round(SPLITS_PER_DROPOUT * dropout.residual, 2) if splits else 0,
         validate_every=train.validate_every or Span(interval, "steps"),
         reasons=reasons,
     )
@@ -165,8 +162,8 @@ def _dropout(
     given = situation.model.architecture
     data = situation.mix.data_tokens
     per_token = situation.tables.parameters(shape) / data
-    automatic = 0.12 + 0.12 * math.log10(per_token) + 0.04 * math.log2(max(epochs / 20, 1))
-    automatic = round(min(max(automatic, 0.05), 0.3), 2)
+    automatic = 0.12 + 0.12 * math.log10(per_token) + 0.07 * math.log2(max(epochs / 20, 1))
+    automatic = round(min(max(automatic, 0.05), 0.35), 2)
     residual = automatic if given.dropout is None else given.dropout
     rising = []
     if given.dropout is None:

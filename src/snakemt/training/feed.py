@@ -10,11 +10,8 @@ class Feed:
     def __init__(self, stream: Stream, learner: Learner) -> None:
         self._stream, self._learner = stream, learner
         self._ahead: tuple[dict[str, int], dict[str, int], Work] | None = None
-        self._splitting = True
 
-    def take(self, step: int, splitting: bool = True) -> Work:
-        if splitting != self._splitting:
-            self._ahead, self._splitting = None, splitting
+    def take(self, step: int) -> Work:
         if not (self._ahead and self._ahead[0] == self._stream.state_dict()):
             self.look_ahead(step)
         assert self._ahead
@@ -23,7 +20,7 @@ class Feed:
         return work
 
     def look_ahead(self, step: int) -> None:
-        before, epoch = self._stream.state_dict(), self._stream.epoch
-        work = self._learner.prepare(self._stream.next_batch(), step, epoch * self._splitting)
+        before = self._stream.state_dict()
+        work = self._learner.prepare(self._stream.next_batch(), step)
         self._ahead = before, self._stream.state_dict(), work
         self._stream.load_state_dict(before)

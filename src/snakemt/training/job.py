@@ -163,9 +163,8 @@ class TrainingJob:
 
     @cached_property
     def augmenter(self) -> Augmenter:
-        mix, sample = self.mix, self.stream(BatchSize(1, _LEXICON_PAIRS)).next_batch()
-        longest = max(mix.longest_source, mix.longest_target)
-        return Augmenter(self.vocabularies, sample, longest, self.settings.seed)
+        sample = self.stream(BatchSize(1, _LEXICON_PAIRS)).next_batch()
+        return Augmenter(self.vocabularies, sample, self.mix.longest, self.settings.seed)
 
     def description(self, recipe: Recipe) -> Description:
         mix, directions = self.mix, list(dict.fromkeys(part.direction for part in self.parts))

@@ -21,12 +21,11 @@ from snakemt.model.device import (
 from snakemt.model.network import Prepared
 from snakemt.model.transformer import Transformer
 from snakemt.shards.sentences import Pairs
-from snakemt.shards.splitting import Splitter
 from snakemt.training.job import TrainingJob
 from snakemt.training.loss import forward_pass
 from snakemt.training.memory import micro_batch_tokens, micro_batches
 from snakemt.training.optimiser import Optimiser
-from snakemt.training.recipe import Recipe, risen_at
+from snakemt.training.recipe import Recipe
 from snakemt.training.starting import first_network
 from snakemt.training.team import ALONE, Team
 
@@ -60,18 +59,15 @@ class Learner:
     def __init__(
         self, job: TrainingJob, recipe: Recipe, device: torch.device, team: Team = ALONE
     ) -> None:
-        train, mix = job.train, job.mix
+        train = job.train
         self.team, self._seed, self._smoothing = team, job.settings.seed, train.label_smoothing
         self._batch_tokens = recipe.batch.tokens
         self._augment = job.augmenter if train.augment else lambda batch, _: batch
-        longest = max(mix.longest_source, mix.longest_target)
-        self._split = Splitter(job.vocabularies, longest, self._seed)
-        self._split_share = recipe.split_share
         self.dtype = working_dtype(device, train.precision)
         self.micro_tokens = micro_batch_tokens(
             recipe.architecture,
             job.tables,
-            longest,
+            job.mix.longest,
             device,
             self.dtype,
             memory_limit(device, job.memory_mb),
@@ -96,16 +92,13 @@ class Learner:
         """Live views, in fp32."""
         return self.optimiser.by_name(self.optimiser.master)
 
-    def start_from(self, weights: dict[str, Tensor]) -> None:
-        """The leader's, as another machine may round differently."""
-        self.optimiser.load_weights(weights)
+    def take_leaders_weights(self) -> None:
         self.team.add_up(self.optimiser.master.mul_(self.team.leads))
         self.optimiser.load_weights(self.weights)
 
-    def prepare(self, batch: Pairs, step: int, epoch: float = 0) -> Work:
+    def prepare(self, batch: Pairs, step: int) -> Work:
         """Every process sees the whole batch, so that it is the same however many there are."""
-        share = self._split_share * risen_at(epoch)
-        whole = own = self._split(self._augment(batch, step), step, share)
+        whole = own = self._augment(batch, step)
         if self.team.size > 1:
             own = whole[
                 np.argsort(-whole.longer_side, kind="stable")[self.team.rank :: self.team.size]

@@ -10,8 +10,8 @@ from snakemt.training.scaling import LossScaler
 
 MUON_MOMENTUM = 0.9
 ADAM_BETAS = (0.9, 0.98)
-NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-NEWTON_SCHULZ_STEPS = 4
+# Each is a minimax fit to 1 over what the last leaves. They take 0.007 to 1 into 0.59 to 1.41.
+NEWTON_SCHULZ = [(7.238, -19.62, 13.787), (4.058, -3.458, 0.764), (2.954, -2.159, 0.454)]
 STACK_ELEMENTS = 2**22  # bounds the temporary memory of one update
 ADAM_RATE_BESIDE_MUON = 2.0
 COUNTED_RATE_BESIDE_MUON = 0.4  # for embeddings that have less to learn
@@ -151,39 +151,28 @@ class Optimiser:
         gradient = self.gradient[span]
         momentum = self._momentum[span].lerp_(gradient, go * (1 - MUON_MOMENTUM))
         ahead = gradient.lerp_(momentum, MUON_MOMENTUM).view(-1, *shape)
-        ahead /= ahead.norm(dim=(1, 2), keepdim=True).add_(1e-20).div_(go)
         # fp16 has too little range for this.
         dtype = torch.bfloat16 if self._working.dtype == torch.bfloat16 else torch.float32
-        gradient.copy_(_orthogonalise(ahead.to(dtype)).flatten())
+        gradient.copy_(_orthogonalise(ahead.to(dtype), go).flatten())
         # Scaled to the size of an AdamW update, so that one rate serves both.
         self.master[span].add_(gradient, alpha=-rate * 0.2 * max(shape) ** 0.5)
 
 
-def _orthogonalise(x: Tensor) -> Tensor:
-    """Push the singular values of a stack of matrices of norm 1 towards 1."""
+def _orthogonalise(x: Tensor, size: Any = 1) -> Tensor:
+    """Push the singular values of a stack of matrices towards `size`, which is 1 or 0."""
     wide = x.shape[1] <= x.shape[2]
-    # For long matrices, every other step is taken on the Gram matrix alone, which is small.
-    steps_per_gram = 2 if max(x.shape[1:]) >= 2 * min(x.shape[1:]) else 1
-    for index in range(0, NEWTON_SCHULZ_STEPS, steps_per_gram):
+    for index, (a, b, c) in enumerate(NEWTON_SCHULZ):
         gram = x @ x.mT if wide else x.mT @ x
         if index == 0:
-            # The Gram matrix bounds the largest singular value more tightly, saving an iteration.
-            bound = gram.float().norm(dim=(1, 2), keepdim=True).mul_(1.02).add_(1e-20)
+            # The Gram matrix bounds the largest singular value more tightly than x's own norm.
+            bound = gram.float().norm(dim=(1, 2), keepdim=True).mul_(1.02).add_(1e-18)
             gram.mul_(bound.reciprocal().to(x.dtype))
-        factor = _newton_schulz_factor(gram)
-        if steps_per_gram == 2:
-            factor = factor @ _newton_schulz_factor(factor @ gram @ factor)
+        factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+        factor.diagonal(dim1=1, dim2=2).add_(a)
         if index == 0:
-            factor.mul_(bound.rsqrt().to(x.dtype))
+            factor.mul_((size * bound.rsqrt()).to(x.dtype))
         x = factor @ x if wide else x @ factor
     return x
-
-
-def _newton_schulz_factor(gram: Tensor) -> Tensor:
-    a, b, c = NEWTON_SCHULZ
-    factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
-    factor.diagonal(dim1=1, dim2=2).add_(a)
-    return factor
 
 
 Family = tuple[bool, tuple[int, ...]]

@@ -80,9 +80,7 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
             f"{train.optimiser}, rate {recipe.learning_rate:g}, warm-up to step "
             f"{recipe.warmup_steps}, {train.schedule} schedule, dropout "
             f"{'up to ' * bool(recipe.rising_dropouts)}{recipe.dropout.residual:g}, weight decay "
-            f"{recipe.weight_decay:g}"
-            + f", up to {recipe.split_share:.0%} of the pieces split"
-            * bool(recipe.split_share),
+            f"{recipe.weight_decay:g}",
         ),
         ("Validation", f"every {recipe.validate_every} on {', '.join(job.valid)}"),
         *_measured(plan, steps, per_epoch),

@@ -10,11 +10,6 @@ from snakemt.shards.stream import BatchSize
 RAMP_EPOCHS = 8
 
 
-def risen_at(epoch: float) -> float:
-    """How much of a regulariser applies: none until the data repeats."""
-    return min(max(epoch - 1, 0) / RAMP_EPOCHS, 1)
-
-
 @dataclass(frozen=True)
 class Recipe:
     architecture: Architecture
@@ -25,12 +20,11 @@ class Recipe:
     weight_decay: float
     dropout: DropoutRates
     rising_dropouts: list[str]  # those that start at zero and rise as the data repeats
-    split_share: float  # of the tokens; it rises likewise
     validate_every: Span
     reasons: list[str]
 
     def dropout_at(self, epoch: float) -> DropoutRates:
-        rates, risen = asdict(self.dropout), risen_at(epoch)
+        rates, risen = asdict(self.dropout), min(max(epoch - 1, 0) / RAMP_EPOCHS, 1)
         return DropoutRates(**rates | {name: rates[name] * risen for name in self.rising_dropouts})
 
     @classmethod

@@ -7,7 +7,6 @@ from torch.nn.init import orthogonal_
 
 from snakemt.config.presets import Architecture
 from snakemt.model.network import Network
-from snakemt.model.transformer import Layer
 from snakemt.model.weights import load_model, new_network
 from snakemt.shards.sentences import Pairs, Sentences
 from snakemt.shards.stream import BatchSize
@@ -43,26 +42,28 @@ def first_network(job: TrainingJob, shape: Architecture) -> tuple[Network, dict[
     return model, frozen
 
 
-@torch.no_grad()
-def counted_weights(job: TrainingJob, shape: Architecture) -> dict[str, Tensor]:
-    """Embeddings from the data's counts, and a decoder that passes on the source's."""
-    model, tables = first_network(job, shape)[0], job.tables
+def start_from_counts(job: TrainingJob, weights: dict[str, Tensor]) -> None:
+    """In place: embeddings from the data's counts, and a decoder that passes on the source's."""
+    torch.manual_seed(job.settings.seed)
     pairs = job.stream(BatchSize(COUNTED_TOKENS)).next_batch()
-    own = [model.embedding, *([model.target_embedding] if tables.target else [])]
+    own = [weights[name] for name in ("embedding", "target_embedding") if name in weights]
     sizes = [len(table) for table in own]
     target = Sentences(pairs.target.tokens.astype(np.int64) + sum(sizes[:-1]), pairs.target.lengths)
-    vectors = counted_embeddings(Pairs(pairs.source, target), sum(sizes), shape.width)
+    vectors = counted_embeddings(Pairs(pairs.source, target), sum(sizes), own[0].shape[1])
     for table, rows in zip(own, vectors.split(sizes), strict=True):
         table.copy_(rows * EMBEDDING_LENGTH)
-    for layer in model.modules():
-        if isinstance(layer, Layer):
-            layer.own.output.weight.mul_(BRANCH_GAIN)
-            layer.contract.weight.mul_(BRANCH_GAIN)
-            if cross := getattr(layer, "cross", None):
-                # Like attends to like, and what it finds comes out as it went in.
-                cross.key.weight.copy_(orthogonal_(cross.query.weight, MIRROR_GAIN))
-                cross.output.weight.copy_(orthogonal_(cross.value.weight, MIRROR_GAIN).T)
-    return model.state_dict()
+
+    def mirrored(matrix: Tensor) -> Tensor:
+        return matrix.copy_(orthogonal_(torch.empty(matrix.shape), MIRROR_GAIN))
+
+    for name, matrix in weights.items():
+        # In cross-attention like attends to like, and what it finds comes out as it went in.
+        if name.endswith("cross.query.weight"):
+            weights[name.replace("query", "key")].copy_(mirrored(matrix))
+        elif name.endswith("cross.value.weight"):
+            weights[name.replace("value", "output")].copy_(mirrored(matrix).T)
+        elif name.endswith(("own.output.weight", "contract.weight")):
+            matrix.mul_(BRANCH_GAIN)
 
 
 def _with_new_rows(table: Tensor, replaced: list[list[int]]) -> Tensor:

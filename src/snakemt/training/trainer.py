@@ -23,13 +23,11 @@ from snakemt.training.recipe import Recipe
 from snakemt.training.reporting import Reporter
 from snakemt.training.schedule import Moment, Schedule, is_due
 from snakemt.training.signals import StopRequest
-from snakemt.training.starting import counted_weights
+from snakemt.training.starting import start_from_counts
 from snakemt.training.team import ALONE, Team
 from snakemt.training.validation import Validator
 
 OPEN_ENDED_PATIENCE = 3
-# Of the rate. A run ends on whole pieces, or its beam would fill with spellings of one text.
-UNSPLIT_BELOW = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +102,9 @@ class Trainer:
             self._journal.rewind(0)
             self._clock_zero = time.monotonic()
             if self.recipe.from_counts:
-                self.learner.start_from(counted_weights(self.job, self.recipe.architecture))
+                if self.team.leads:
+                    start_from_counts(self.job, self.learner.weights)
+                self.learner.take_leaders_weights()
             self._save(again=True)
 
     def _update(self, now: Moment) -> None:
@@ -113,8 +113,7 @@ class Trainer:
             self.schedule.has_decayed = True
         started = time.monotonic()
         rate = self.recipe.learning_rate * self.schedule.factor(now) * self.health.rate_factor
-        work = self._feed.take(now.step, splitting=self.schedule.decay(now) > UNSPLIT_BELOW)
-        dropout = self.recipe.dropout_at(now.epoch)
+        work, dropout = self._feed.take(now.step), self.recipe.dropout_at(now.epoch)
         outcome = self.learner.update(
             work, rate, dropout, partial(self._feed.look_ahead, now.step + 1)
         )

@@ -50,8 +50,7 @@ def try_worst_case(trainer: Trainer) -> None:
     """Train on the longest pairs and search on the longest sources; no weight changes."""
     job, recipe, learner, searcher = trainer.job, trainer.recipe, trainer.learner, trainer.searcher
     mix = job.mix
-    longest = max(mix.longest_source, mix.longest_target)
-    count = max(min(learner.micro_tokens, 2 * recipe.batch.tokens) // longest, 1)
+    count = max(min(learner.micro_tokens, 2 * recipe.batch.tokens) // mix.longest, 1)
     batch = Pairs(_filler(count, mix.longest_source), _filler(count, mix.longest_target))
     learner.find_gradient(Work(0, batch, 0, batch, [learner.model.prepare(batch)]), recipe.dropout)
     learner.optimiser.discard_gradients()

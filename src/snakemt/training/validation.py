@@ -59,11 +59,11 @@ class Validator:
     """A team shares the work, and all its processes get the same scores."""
 
     def __init__(self, job: TrainingJob) -> None:
-        self._job, self._train, mix = job, job.train, job.mix
+        self._job, self._train = job, job.train
         size = job.train.validation_sentences
         self._samples = {name: _Sample(*found, size) for name, found in job.valid.items()}
         # A pair cannot be cut in two, so one far longer than any in training is only decoded.
-        self._longest = max(mix.longest_source, mix.longest_target, 256)
+        self._longest = max(job.mix.longest, 256)
         self._pairs: dict[str, Pairs] = {}
 
     def cost(self) -> float:
