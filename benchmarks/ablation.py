@@ -14,7 +14,7 @@ import torch
 from contests import CONTESTS, contest
 from harness import Pipeline, arguments, fresh
 
-from snakemt.allocator import keep_freed_memory
+from snakemt.allocator import tune_memory
 from snakemt.layout import Results
 from snakemt.training.job import TrainingJob
 from snakemt.training.planning import settle_plan
@@ -42,7 +42,7 @@ def main() -> None:
 
 
 def tried(results: Results, change: str) -> str:
-    keep_freed_memory()
+    tune_memory()
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         job = TrainingJob(Results(shutil.copytree(results.root, Path(folder, "results"))), "main")

@@ -101,13 +101,17 @@ def write_europarl_like(data: Path, folder: Path, pairs: int) -> dict[str, str]:
     return {side: str(folder / f"large.{side}") for side in ("en", "fr")}
 
 
+def seconds_of(command: list[Any], **options: Any) -> float:
+    """From start to end of the process."""
+    started = time.monotonic()
+    subprocess.run(command, capture_output=True, check=True, **options)
+    return time.monotonic() - started
+
+
 def timed_translation(model: Path, source: Path, *options: str) -> float:
-    """The seconds from start to end of `snakemt translate`."""
     command = [sys.executable, "-m", "snakemt", "translate", str(model), "--cpu", *options]
     with source.open() as lines:
-        started = time.monotonic()
-        subprocess.run(command, stdin=lines, capture_output=True, check=True)
-    return time.monotonic() - started
+        return seconds_of(command, stdin=lines)
 
 
 def distinct_captions(data: Path, folder: Path, count: int = 10_000) -> Path:

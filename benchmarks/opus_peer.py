@@ -1,9 +1,9 @@
 """OpusFilter, and the settings under which the clean stage does the same work."""
 
 import json
-import subprocess
-import time
 from pathlib import Path
+
+from harness import seconds_of
 
 FILTERS = [
     {"LengthFilter": {"unit": "word", "min_length": 1, "max_length": 250}},
@@ -37,6 +37,4 @@ def opusfilter_seconds(program: Path, folder: Path, files: list[str], cores: int
         "steps": [{"type": kind, "parameters": parameters} for kind, parameters in steps],
     }
     (folder / "opus.yaml").write_text(json.dumps(recipe))
-    started = time.monotonic()
-    subprocess.run([program, "opus.yaml"], cwd=folder, capture_output=True, check=True)
-    return time.monotonic() - started
+    return seconds_of([program, "opus.yaml"], cwd=folder)

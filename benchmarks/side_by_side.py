@@ -1,8 +1,6 @@
 """The peers and this pipeline in turn, on the same data. Run nothing else meanwhile."""
 
-import subprocess
 import sys
-import time
 from argparse import Namespace
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
@@ -18,6 +16,7 @@ from harness import (
     distinct_captions,
     fresh,
     run_cases,
+    seconds_of,
     timed_translation,
     write_europarl_like,
 )
@@ -80,7 +79,7 @@ def translation(args: Namespace) -> None:
     ours: dict[str, Callable[[Path], float]] = {
         "command line": partial(timed_translation, final),
         "command line, export": partial(timed_translation, export),
-        "Python": lambda lines: _timed([sys.executable, "-c", FROM_PYTHON, final, lines], folder),
+        "Python": lambda lines: seconds_of([sys.executable, "-c", FROM_PYTHON, final, lines]),
         "Snakemake": by_snakemake,
     }
     for count in args.sizes or (1, 10_000):
@@ -114,7 +113,7 @@ def overhead(args: Namespace) -> None:
     for words in ["snakemt", "run"], ["snakemake", "-s", str(snakefile)]:
         command = [sys.executable, "-m", *words, "--configfile", "config.yaml"]
         command += [f"--cores={args.cores}", "--resources", "gpu=0"]
-        times = [_timed(command, run.folder) for _ in range(5)]
+        times = [seconds_of(command, cwd=run.folder) for _ in range(5)]
         print(f"Nothing to do, {words[0]}: {_spread(times, ' s')}")
 
 
@@ -155,12 +154,6 @@ def _in_turn(
     for at, name in enumerate(ours, 1):
         ratios = _spread([times[0] / times[at] for times in rounds])
         print(f"  {name}: {median(times[at] for times in rounds):.2f} s, {ratios}", flush=True)
-
-
-def _timed(command: list[Any], folder: Path) -> float:
-    started = time.monotonic()
-    subprocess.run(command, cwd=folder, capture_output=True, check=True)
-    return time.monotonic() - started
 
 
 def _spread(values: list[float], unit: str = "x") -> str:

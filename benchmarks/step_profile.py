@@ -7,7 +7,7 @@ import torch
 from gpu import matrix_peak, own_loop, timed
 from harness import Pipeline, arguments, fresh, multi30k
 
-from snakemt.allocator import keep_freed_memory
+from snakemt.allocator import tune_memory
 from snakemt.model.device import DTYPES
 from snakemt.training.job import TrainingJob
 from snakemt.training.planning import settle_plan
@@ -21,7 +21,7 @@ SIZES: dict[str, dict[str, Any]] = {
 
 def main() -> None:
     args = arguments(__doc__).parse_args()
-    keep_freed_memory()
+    tune_memory()
     torch.set_num_threads(args.cores)
     cases = [(size, precision) for size in SIZES for precision in ("bf16", "fp32")]
     models = {

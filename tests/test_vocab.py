@@ -1,10 +1,14 @@
+import io
 import random
 
 import pytest
+import sentencepiece
+from toy import tatoeba
 
+from snakemt.shards.encoding import encoded
 from snakemt.vocab.learning import size_for
 from snakemt.vocab.stage import learn_vocab
-from snakemt.vocab.vocabulary import UNKNOWN, Vocabularies
+from snakemt.vocab.vocabulary import UNKNOWN, Vocabularies, Vocabulary
 
 
 def learned(workspace, threads=1):
@@ -20,6 +24,32 @@ def test_any_text_comes_back_unchanged(workspace):
     for text, ids in zip(texts, vocabulary.encode(texts), strict=True):
         assert UNKNOWN not in ids
         assert vocabulary.decode(ids) == text
+
+
+@pytest.mark.parametrize(
+    ("own", "apart"),
+    [
+        (None, True),
+        ({}, True),
+        ({"add_dummy_prefix": False}, False),
+        ({"split_by_whitespace": False}, False),
+        ({"treat_whitespace_as_suffix": True}, False),
+    ],
+)
+def test_encoding_each_word_once_gives_the_same_ids(workspace, own, apart):
+    texts, generator = [target for _, target in tatoeba()[:300]], random.Random(0)
+    if own is None:
+        vocabulary = learned(workspace)
+    else:
+        proto = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(texts), model_writer=proto, vocab_size=300, minloglevel=2, **own
+        )
+        vocabulary = Vocabulary(proto.getvalue())
+    parts = [*"   ae.\t\u00a0\u0301▁ﬁ🙂語\ufde0", "</s>", "ist"]
+    texts += ["".join(generator.choices(parts, k=generator.randint(1, 9))) for _ in range(500)]
+    assert vocabulary.encodes_words_apart == apart
+    assert encoded(vocabulary, texts, 1).lists() == vocabulary.encode(texts)
 
 
 def test_an_unreachable_size_shrinks_with_a_message(workspace, caplog):

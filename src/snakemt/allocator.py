@@ -1,6 +1,8 @@
 """The process's memory: its peak, and tuning for processes that are all this package's own."""
 
+import atexit
 import ctypes
+import gc
 import platform
 import resource
 import sys
@@ -14,9 +16,10 @@ def peak_resident_mb() -> int:
     return peak * (1 if sys.platform == "darwin" else 1024) // 10**6
 
 
-def keep_freed_memory() -> None:
-    """Stop glibc from returning each large array to the system, to fault it in again."""
+def tune_memory() -> None:
+    atexit.register(gc.freeze)  # a last search of torch's objects for garbage takes 0.2 s
     if platform.libc_ver()[0] == "glibc":
+        # It would return each large array to the system, only to fault it in again.
         trim_threshold, mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
         libc.mallopt(mmap_threshold, 32 << 20)

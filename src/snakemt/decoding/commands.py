@@ -13,7 +13,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from snakemt.allocator import keep_freed_memory
+from snakemt.allocator import tune_memory
 from snakemt.config.formats import compression_of
 from snakemt.corpus.formats.lines import split_lines, text_blocks
 from snakemt.corpus.formats.opening import opened
@@ -76,7 +76,7 @@ def score(args: argparse.Namespace) -> None:
 
 
 def _load(args: argparse.Namespace) -> Translator:
-    keep_freed_memory()
+    tune_memory()
     return Translator([args.model, *args.others], gpu=not args.cpu, device=args.device)
 
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from snakemt.allocator import keep_freed_memory, peak_resident_mb
+from snakemt.allocator import peak_resident_mb, tune_memory
 from snakemt.gpus import leased
 from snakemt.layout import Results
 from snakemt.lifetime import end_with_parent
@@ -59,7 +59,7 @@ def job(description: str | None, *options: str) -> Iterator[argparse.Namespace]:
     if "gpus" in options:
         parser.add_argument("--lease", action="store_true", help="take GPUs that no other job has")
     args = parser.parse_args()
-    keep_freed_memory()
+    tune_memory()
     sys.meta_path.insert(0, _WithoutPandas())
     if args.log:
         end_with_parent()

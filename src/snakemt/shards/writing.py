@@ -13,6 +13,7 @@ from snakemt.corpus.keys import scramble, shuffled
 from snakemt.corpus.stored import read_batches
 from snakemt.files import read_json, write_json, written_aside
 from snakemt.layout import Results
+from snakemt.shards.encoding import encoded
 from snakemt.shards.sentences import Sentences
 from snakemt.shards.store import INDEX_FILE, ROW, Shard, too_long
 from snakemt.vocab.spans import mask_pair
@@ -67,7 +68,7 @@ def _encode(
     masked = [mask_pair(source, target, slots) for source, target in zip(*texts, strict=True)]
     for at, side in enumerate(SIDES):
         vocabulary = vocabularies.source if at == settings.reversed else vocabularies.target
-        sides.append(Sentences.of(vocabulary.encode([pair[at] for pair in masked], threads)))
+        sides.append(encoded(vocabulary, [pair[at] for pair in masked], threads))
         rows[f"{side}_key"], rows[f"{side}_length"] = sentence_keys(texts[at]), sides[-1].lengths
     return rows, sides
 

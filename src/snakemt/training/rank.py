@@ -9,7 +9,7 @@ from pathlib import Path
 
 from torch import distributed
 
-from snakemt.allocator import keep_freed_memory
+from snakemt.allocator import tune_memory
 from snakemt.errors import Interrupted, UserError
 from snakemt.layout import Results
 from snakemt.lifetime import end_with_parent
@@ -25,7 +25,7 @@ def main() -> None:
     root, name, gpus, memory_mb, *log_file = sys.argv[1:]
     team = Team(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
     job = TrainingJob(Results(Path(root)), name, int(gpus), int(memory_mb) or None)
-    keep_freed_memory()
+    tune_memory()
     end_with_parent(at_once=True)  # the run's lock ends with the parent
     with reporting_to(Path(log_file[0]) if log_file else None):
         log.setLevel(logging.INFO if team.leads else logging.ERROR)

@@ -16,7 +16,7 @@ from snakemt.training.memory import micro_batches
 from snakemt.training.recipe import Recipe
 from snakemt.training.trainer import Trainer
 
-_TIMED_SECONDS = 1.0
+_TIMED_SECONDS = 0.5
 
 
 @dataclass(frozen=True)

@@ -51,14 +51,11 @@ class Vocabulary:
         return {piece: number for number, piece in enumerate(self.pieces)}
 
     @cached_property
-    def spelling(self) -> dict[str, int]:
-        """The pieces that are parts of words: no tags, bytes or slots."""
-        kinds = self._processor.is_control, self._processor.is_unknown, self._processor.is_byte
-        return {
-            piece: number
-            for piece, number in self.ids.items()
-            if not (self.of_words or number in self.slots or any(kind(number) for kind in kinds))
-        }
+    def encodes_words_apart(self) -> bool:
+        """Whether a text's ids are those of its words in turn. A user's own model may differ."""
+        spanning = self.of_words or any(SPACE in piece[1:] for piece in self.pieces)
+        one, other, both = map(self.encode_one, ["a", "b", "a b"])
+        return not spanning and both == one[:-1] + other
 
     @cached_property
     def characters(self) -> set[str]:
