@@ -35,18 +35,19 @@ def main() -> None:
         for seed in range(1, args.rounds + 1):
             config |= {"seed": seed, "train": {"epochs": args.epochs, "validation_beam": 4}}
             run = Pipeline(fresh(args.work / "ablation"), config, args.cores).run("clean", "shard")
+            auto = settle_plan(TrainingJob(run.results, "main"), None).recipe
+            recipes = [_changed(auto, change) for change in changes]
             with ProcessPoolExecutor(args.cores, max_tasks_per_child=1) as pool:
-                figures = pool.map(partial(tried, run.results), changes)
+                figures = pool.map(partial(tried, run.results), recipes)
                 for change, found in zip(changes, figures, strict=True):
                     print(f"{name}, seed {seed}, {change or 'auto'}: {found}", flush=True)
 
 
-def tried(results: Results, change: str) -> str:
+def tried(results: Results, recipe: Recipe) -> str:
     tune_memory()
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         job = TrainingJob(Results(shutil.copytree(results.root, Path(folder, "results"))), "main")
-        recipe = _changed(settle_plan(job, None).recipe, change)
         trainer, started = Trainer(job, recipe, torch.device("cpu")), time.process_time()
         trainer.train()
         seconds, scores = time.process_time() - started, trainer.history.at(trainer.now.step)
@@ -63,7 +64,14 @@ def _changed(recipe: Recipe, change: str) -> Recipe:
     for assignment in change.split():
         path, _, value = assignment.partition("=")
         *sections, key = path.split(".")
-        reduce(dict.__getitem__, sections, settings)[key] = json.loads(value)
+        try:
+            section = reduce(dict.__getitem__, sections, settings)
+            del section[key]
+            section[key] = json.loads(value)
+        except (KeyError, TypeError, ValueError):
+            raise SystemExit(
+                f"{assignment}: give key=value, as in {json.dumps(settings)}"
+            ) from None
     return Recipe.from_json(settings)
 
 

@@ -138,7 +138,8 @@ def test_with_no_budget_it_stops_after_a_decay_and_keeps_the_best(workspace, cap
     assert summary["candidates"][summary["chosen"]]["chrf"] >= max(r["chrf"] for r in valid) > 95
     assert "average" in summary["candidates"]
     kept = {int(path.name[5:]) for path in job.run.checkpoints.iterdir()}
-    assert min(valid, key=lambda row: row["loss"])["step"] in kept and len(kept) < len(valid)
+    assert min(valid, key=lambda row: row["loss"])["step"] in kept
+    assert valid[0]["step"] not in kept
 
 
 def poison(monkeypatch, spoil):

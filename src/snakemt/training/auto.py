@@ -10,7 +10,7 @@ from snakemt.config.values import Span
 from snakemt.model.description import Description
 from snakemt.shards.mix import Mix
 from snakemt.shards.stream import BatchSize
-from snakemt.training.recipe import Recipe
+from snakemt.training.recipe import RAMP_EPOCHS, Recipe
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def _size(situation: Situation, reasons: list[str]) -> Architecture:
         elif (tokens := trained_tokens(situation, larger)) < rung.trained_tokens:
             why = (
                 f"the next pays from {rung.trained_tokens:,.0f} tokens of training, "
-                f"and the budget gives it roughly {_rough(tokens)}"
+                f"and the budget would give that one roughly {_rough(tokens)}"
             )
         else:
             shape = larger
@@ -169,7 +169,8 @@ def _dropout(
     if given.dropout is None:
         rising = ["residual"] + ["embedding"] * (given.embedding_dropout is None)
         reasons.append(
-            f"No dropout in the first epoch, where nothing repeats; then it rises to {automatic}, "
+            "No dropout in the first epoch, where nothing repeats; over the next "
+            f"{RAMP_EPOCHS} it rises to {automatic}, "
             f"for {per_token:,.2f} parameters per target token of data."
         )
     embedding = residual if given.embedding_dropout is None else given.embedding_dropout

@@ -160,7 +160,8 @@ def _warnings(job: TrainingJob, plan: Plan, steps: int | None, epochs: float | N
     if steps and tokens and not job.parent and (steps < FEW_STEPS or tokens < FEW_TOKENS):
         warnings.append(
             f"The budget is too short to learn much: {steps:,} steps over {tokens:,} tokens, "
-            f"where it takes both {FEW_STEPS} and {FEW_TOKENS:,}. Raise it, or remove it."
+            f"where it takes at least {FEW_STEPS} steps and {FEW_TOKENS:,} tokens. "
+            "Raise it, or remove it."
         )
     if steps and plan.recipe.warmup_steps > steps:
         warnings.append("The run ends before its warm-up does. Lower train.warmup_steps.")
