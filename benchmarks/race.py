@@ -99,5 +99,5 @@ def plot(work: Path) -> None:
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.margins(0.12)
     panels[0].set_ylabel("BLEU")
-    panels[0].legend(loc="upper right")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.savefig(work / "race.png", dpi=110)
