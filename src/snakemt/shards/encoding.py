@@ -18,8 +18,6 @@ def encoded(vocabulary: Vocabulary, texts: list[str], threads: int) -> Sentences
     ids = vocabulary.encode(distinct, threads)
     if "" in distinct:  # a spare space, which has its id only beside a word
         ids[distinct.index("")] = vocabulary.encode_one("a ")[len(vocabulary.encode_one("a")) - 1 :]
-    known = Sentences.of(ids)
-    known = Sentences(known.tokens[known.tokens != END], known.lengths - 1)
-    found = known[words.indices.to_numpy()]
+    found = Sentences.of([word[:-1] for word in ids])[words.indices.to_numpy()]  # without END
     ends = found.lengths.cumsum()[split.offsets.to_numpy()[1:] - 1]
     return Sentences(np.insert(found.tokens, ends, END), np.diff(ends, prepend=0) + 1)
