@@ -16,20 +16,23 @@ HIDDEN = -30_000.0  # finite in every dtype, and zero after the softmax
 class Rotary:
     """Turns the two halves of each head by an angle that grows with the position."""
 
-    def __init__(self, positions: Tensor, width: int, heads: int, dtype: torch.dtype) -> None:
-        self.half = width // heads // 2
+    def __init__(self, positions: Tensor, heads: int, like: Tensor) -> None:
+        """`positions` has one for each of `like`'s tokens, or one for all."""
+        self.half = like.shape[1] // heads // 2
         rates = ROTARY_BASE ** -(torch.arange(self.half, device=positions.device) / self.half)
         angles = positions[:, None] * rates
-        cos, sin = angles.cos().to(dtype), angles.sin().to(dtype)
+        cos, sin = angles.cos().to(like.dtype), angles.sin().to(like.dtype)
         # Full-width tables make the products run over contiguous memory.
         self.cos = torch.cat([cos, cos] * heads, dim=1)
         self.sin = torch.cat([-sin, sin] * heads, dim=1)
+        # A gather swaps the halves several times faster than `flip`.
+        self.other_half = torch.arange(len(like) * heads * 2, device=like.device) ^ 1
 
     def __call__(self, x: Tensor) -> Tensor:  # [tokens, width]
         return _Rotate.apply(x, self)
 
     def turn(self, x: Tensor, direction: int) -> Tensor:
-        swapped = x.reshape(-1, 2, self.half).flip(1).view_as(x)
+        swapped = x.reshape(-1, self.half).index_select(0, self.other_half).view_as(x)
         return (x * self.cos).addcmul_(swapped, self.sin, value=direction)
 
 

@@ -75,7 +75,7 @@ class Transformer(Network):
         source_grid, grid = Grid(source, self.shape.heads), Grid(target, self.shape.heads)
         memory = self._encode(source, source_grid, rates)
         x = self.embed(decoder_inputs(target), True, rates)
-        rotary = self._rotary(target.positions, x)
+        rotary = Rotary(target.positions, self.shape.heads, x)
         attend = GridAttention(grid, grid, x.dtype, rates.attention, True, self.fused)
         cross = GridAttention(grid, source_grid, x.dtype, rates.attention, False, self.fused)
         for layer, (key, value) in zip(self.decoder, self._source_keys(memory), strict=True):
@@ -90,7 +90,7 @@ class Transformer(Network):
 
     def next_states(self, tokens: Tensor, cache: DecoderCache) -> Tensor:
         x = self.embed(tokens, True, NO_DROPOUT)
-        rotary = self._rotary(tokens.new_full([1], cache.position), x)
+        rotary = Rotary(tokens.new_full([1], cache.position), self.shape.heads, x)
         for index, layer in enumerate(self.decoder):
             attend, cross = partial(cache.attend, index), partial(cache.attend_to_source, index)
             x = layer(x, NO_DROPOUT, rotary, attend, cross)
@@ -98,14 +98,11 @@ class Transformer(Network):
 
     def _encode(self, source: Packed, grid: Grid, rates: DropoutRates) -> Tensor:
         x = self.embed(source.tokens, False, rates)
-        rotary = self._rotary(source.positions, x)
+        rotary = Rotary(source.positions, self.shape.heads, x)
         attend = GridAttention(grid, grid, x.dtype, rates.attention, False, self.fused)
         for layer in self.encoder:
             x = layer(x, rates, rotary, attend)
         return self.encoder_norm(x)
-
-    def _rotary(self, positions: Tensor, like: Tensor) -> Rotary:
-        return Rotary(positions, self.shape.width, self.shape.heads, like.dtype)
 
     def _source_keys(self, memory: Tensor) -> list[tuple[Tensor, Tensor]]:
         crosses = [layer.cross for layer in self.decoder if isinstance(layer, Layer)]
