@@ -9,6 +9,7 @@ from typing import Any
 import ctranslate2
 import numpy as np
 
+from snakemt.decoding.batching import of_like_length
 from snakemt.decoding.options import Found, Options
 from snakemt.model.description import damaged
 from snakemt.vocab.vocabulary import Vocabularies
@@ -92,12 +93,7 @@ class ExportedSearcher:
 
 
 def _batches(lengths: list[int], tokens: int) -> Iterator[list[int]]:
-    """Rows of like length, longest first."""
-    order, done = sorted(range(len(lengths)), key=lambda row: -lengths[row]), 0
-    while done < len(order):
-        size = max(tokens // lengths[order[done]], 1)
-        yield order[done : done + size]
-        done += size
+    return of_like_length(lengths, lambda row: tokens // lengths[row])
 
 
 def _allow_avx512() -> None:

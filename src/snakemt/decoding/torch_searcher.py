@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
+from snakemt.decoding.batching import of_like_length
 from snakemt.decoding.options import Found, Options
 from snakemt.decoding.search import beam_search, few_sizes
 from snakemt.model.description import Description
@@ -70,7 +71,7 @@ class TorchSearcher:
             tokens = (each.logsumexp(0) - math.log(len(each))).cpu().numpy()
             return list(np.add.reduceat(tokens, batch.target.starts).tolist())
 
-        return self._in_batches(lengths, lambda row: max(_SCORED_TOKENS // lengths[row], 1), run)
+        return self._in_batches(lengths, lambda row: _SCORED_TOKENS // lengths[row], run)
 
     @torch.inference_mode()
     def attended(self, source: list[int], output: list[int]) -> list[list[float]]:
@@ -98,11 +99,10 @@ class TorchSearcher:
         fitting: Callable[[int], int],
         run: Callable[[np.ndarray], list[T]],
     ) -> list[T]:
-        """Rows of like length go together, longest first; results come in the given order."""
-        order, found = np.argsort(-lengths, kind="stable"), dict[int, T]()
-        while len(order):
-            rows, order = np.split(order, [fitting(int(order[0]))])
-            found.update(zip(rows.tolist(), self._in_halves(rows, run), strict=True))
+        """Results come in the given order."""
+        found: dict[int, T] = {}
+        for rows in of_like_length(lengths.tolist(), fitting):
+            found.update(zip(rows, self._in_halves(np.array(rows), run), strict=True))
         return [found[row] for row in range(len(lengths))]
 
     def _in_halves(self, rows: np.ndarray, run: Callable[[np.ndarray], list[T]]) -> Iterator[T]:
