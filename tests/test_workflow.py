@@ -5,11 +5,13 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 from toy import ROOT, Workspace, rules_in, toy_pairs
 
+from snakemt.pipeline.control import end_promptly
 from snakemt.scoring.stored import read_scores
 from snakemt.training.runs import runs_in
 from snakemt.training.stage import train_model
@@ -153,6 +155,18 @@ def test_every_job_rule_declares_what_it_needs():
 def test_scripts_run_by_hand(script):
     done = subprocess.run([sys.executable, script, "--help"], capture_output=True, check=True)
     assert b"--results" in done.stdout
+
+
+def test_the_help_of_run_names_the_stages():
+    command = [sys.executable, "-m", "snakemt", "run", "train", "--help"]
+    shown = subprocess.run(command, capture_output=True, check=True, text=True).stdout
+    assert "clean, vocab, shard" in shown and len(shown.splitlines()) < 25
+
+
+def test_no_timer_outlives_a_run():
+    (timer := threading.Timer(60, print)).start()
+    end_promptly()
+    assert timer.finished.is_set()
 
 
 @pytest.mark.parametrize(

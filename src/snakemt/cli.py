@@ -9,10 +9,23 @@ from typing import Any
 
 from snakemt.terminal import reporting_to
 
+_RUN_HELP = [
+    (
+        "TARGET",
+        None,
+        "clean, vocab, shard, plan, train, translate, score, report (default), export",
+    ),
+    ("--configfile", "FILE", "default: config.yaml"),
+    ("--cores", "N", "default: all"),
+    ("--resources", "NAME=N", "gpu=0 keeps jobs on the CPU; mem_mb=4000 caps their memory"),
+    ("--forcerun", "TARGET", "redo a stage, and what follows it"),
+    ("--profile", "slurm", "run the jobs on a Slurm cluster"),
+]
+
 
 def main() -> None:
     with reporting_to(None):
-        if sys.argv[1:2] == ["run"]:
+        if sys.argv[1:2] == ["run"] and not {"-h", "--help"} & {*sys.argv}:
             from snakemt.pipeline.launch import run
 
             run(sys.argv[2:])
@@ -35,7 +48,15 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("folder", type=Path)
     init.set_defaults(command=_init)
 
-    commands.add_parser("run", help="run the pipeline; takes Snakemake's arguments")
+    run = commands.add_parser(
+        "run",
+        help="run the pipeline",
+        usage="snakemt run [TARGET] [options]",
+        epilog="All arguments go to Snakemake; `snakemake --help` lists its other options.",
+    )
+    for name, value, meaning in _RUN_HELP:
+        run.add_argument(name, metavar=value, help=meaning)
+    run.add_argument("-n", "--dry-run", action="store_true", help="only say what would be done")
 
     translate = _model_command(commands, "translate", "translate standard input, line for line")
     translate.add_argument("input", nargs="?", type=Path, help="a file, in place of standard input")

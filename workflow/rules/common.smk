@@ -101,6 +101,7 @@ onstart:
 
 
 onsuccess:
+    control.end_promptly()
     finished = {job.rule.name for job in workflow.dag.finished_jobs}
     if finished & {"score_translations", "write_report"}:
         print(closing.success(project, "write_report" in finished), file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import psutil
 from filelock import FileLock, Timeout
 
+from snakemt.allocator import skip_last_collection
 from snakemt.errors import UserError
 from snakemt.files import read_json, write_json, write_text
 from snakemt.hashing import file_digest
@@ -38,6 +40,7 @@ def lock_results(results: Results) -> None:
 
 def take_over(project: Project, dry_run: bool) -> None:
     """A dry run beside a real one must not change the settings under its jobs."""
+    skip_last_collection()
     try:
         lock_results(project.results)
     except UserError:
@@ -72,6 +75,13 @@ def pass_on_sigterm(also: Callable[[], None]) -> None:
                 child.terminate()
 
     signal.signal(signal.SIGTERM, handle)
+
+
+def end_promptly() -> None:
+    """The timers of Snakemake's limit on jobs a second would keep its process for another one."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
 
 
 def preceded(function: Callable[..., None], first: Callable[..., None]) -> Callable[..., None]:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from snakemt.allocator import peak_resident_mb, release_freed_memory
+from snakemt.allocator import peak_resident_mb
 from snakemt.files import write_json, written_aside
 from snakemt.model.description import WEIGHTS_FILE
 from snakemt.model.weights import save_tensors
@@ -53,7 +53,6 @@ def _finish(trainer: Trainer) -> None:
 
     weights = _mean_weights(trainer, candidates[chosen]["steps"])
     trainer.learner.optimiser.load_weights(weights)
-    release_freed_memory()  # the search's kernels would come on top of what training has left
     penalty = trainer.validator.best_length_penalty(trainer.engine)
     with written_aside(job.run.final) as folder:
         folder.mkdir()
