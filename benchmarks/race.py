@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from contests import Contest
-from eole_peer import Eole, Setting
+from eole_peer import Eole, Setting, Trained
 from harness import Pipeline, fresh
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
@@ -30,8 +30,7 @@ class Pace:
     """What Eole did."""
 
     finish: Finish
-    tokens_per_second: float
-    memory_mb: int
+    trained: Trained
 
 
 def eole_pace(args: Namespace, name: str, text: Contest, setting: Setting) -> Pace:
@@ -41,9 +40,9 @@ def eole_pace(args: Namespace, name: str, text: Contest, setting: Setting) -> Pa
         eole, started = Eole(args.eole, fresh(stored.parent), args.cores, text), time.monotonic()
         trained = eole.train(EPOCHS, setting)
         finish = Finish(eole.bleu(), trained.seconds, time.monotonic() - started)
-        write_json(stored, asdict(Pace(finish, trained.tokens_per_second, trained.memory_mb)))
+        write_json(stored, asdict(Pace(finish, trained)))
     found = read_json(stored)
-    return Pace(**found | {"finish": Finish(**found["finish"])})
+    return Pace(Finish(**found["finish"]), Trained(**found["trained"]))
 
 
 def chase(

@@ -38,15 +38,20 @@ def time_to_quality(args: Namespace) -> None:
         _race(args, name, name, USUAL, 14)
 
 
+def with_dropout(args: Namespace) -> None:
+    _race(args, "with-dropout", "multi30k", WITH_DROPOUT, 20)
+
+
 def same_small_model(args: Namespace) -> None:
     _race(args, "small-model", "multi30k", OUR_SIZE, 5)
 
 
 def throughput(args: Namespace) -> None:
     """At Eole's size. snakemt has dropout from the first step; Eole runs with and without."""
-    text, best, rounds = contest("multi30k", args.data, args.work), _multi30k_pace(args), []
+    text, best = contest("multi30k", args.data, args.work), _multi30k_pace(args).trained
+    rounds = []
     for _ in range(args.rounds):
-        eole = Eole(args.eole, fresh(args.work / "with-dropout"), args.cores, text)
+        eole = Eole(args.eole, fresh(args.work / "short-eole"), args.cores, text)
         peer = eole.train(0.4, WITH_DROPOUT)
         run = _same_size(args, fresh(args.work / "same-size")).run("train")
         first, *_, last = run.rows("train")
@@ -162,6 +167,6 @@ def _spread(values: list[float], unit: str = "x") -> str:
 
 
 if __name__ == "__main__":
-    cases = [time_to_quality, same_small_model, throughput]
+    cases = [time_to_quality, with_dropout, same_small_model, throughput]
     cases += [translation, cleaning, overhead]
     run_cases(__doc__, list(cases), peers=("eole", "opusfilter"))
