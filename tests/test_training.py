@@ -56,6 +56,15 @@ def test_expert_settings_learn(workspace, train, architecture):
     assert workspace.rows("valid")[-1]["loss"] < rows[0]["loss"]
 
 
+@pytest.mark.parametrize(("epochs", "dropout"), [(1, "dropout 0,"), (3, "dropout up to 0.0")])
+def test_the_plan_names_only_what_the_run_reaches(workspace, epochs, dropout):
+    workspace.train |= {"steps": None, "epochs": epochs, "validate_every": 5000}
+    workspace.model["architecture"] |= {"dropout": None}
+    plan_model(workspace.job(), measure=False)
+    plan = workspace.results.plan("main").read_text()
+    assert dropout in plan and "Validation at the end" in plan
+
+
 def test_auto_sizes_a_model_for_minutes(workspace):
     workspace.config["models"]["main"] = {"train": {"minutes": 1}}
     job = workspace.job()

@@ -23,7 +23,7 @@ class Rung:
 
 
 LADDER = [
-    Rung(Architecture(2, 2, 128, 256, 2), 0, 0),
+    Rung(Architecture(2, 2, 128, 256, 4), 0, 0),
     Rung(Architecture(3, 2, 192, 384, 3), 5e4, 1.6e6),
     Rung(Architecture(4, 3, 192, 384, 3), 5e4, 3.5e6),
     Rung(Architecture(5, 5, 256, 512, 4), 3e5, 1.5e7),
@@ -170,7 +170,7 @@ def _dropout(
         rising = ["residual"] + ["embedding"] * (given.embedding_dropout is None)
         reasons.append(
             "No dropout in the first epoch, where nothing repeats; over the next "
-            f"{RAMP_EPOCHS} it rises to {automatic}, "
+            f"{RAMP_EPOCHS} it {'rises' if epochs > RAMP_EPOCHS else 'would rise'} to {automatic}, "
             f"for {per_token:,.2f} parameters per target token of data."
         )
     embedding = residual if given.embedding_dropout is None else given.embedding_dropout

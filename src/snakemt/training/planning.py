@@ -27,6 +27,7 @@ from snakemt.training.trial import measure_speed, try_worst_case
 from snakemt.training.validation import Validator
 
 _UNMEASURED_TOKENS_PER_SECOND = 50_000  # only for a provisional plan, made away from the device
+_LATER_CPU_MB = 400  # kernels for the shapes that a trial does not meet, and the final search
 
 
 def settle_plan(job: TrainingJob, device: torch.device | None) -> Plan:
@@ -103,7 +104,7 @@ def _measure(job: TrainingJob, recipe: Recipe, device: torch.device, cost: float
         micro_tokens=learner.micro_tokens,
         parts_per_step=speed.parts_per_step,
         seconds_per_step=speed.seconds_per_step + cost / speed.tokens_per_second / interval,
-        peak_memory_mb=peak_memory_mb(device),
+        peak_memory_mb=peak_memory_mb(device) + _LATER_CPU_MB * (device.type == "cpu"),
     )
     del trainer, learner
     gc.collect()
