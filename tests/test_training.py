@@ -57,12 +57,11 @@ def test_expert_settings_learn(workspace, train, architecture):
 
 
 @pytest.mark.parametrize(("epochs", "dropout"), [(1, "dropout 0,"), (3, "dropout up to 0.0")])
-def test_the_plan_names_only_what_the_run_reaches(workspace, epochs, dropout):
-    workspace.train |= {"steps": None, "epochs": epochs, "validate_every": 5000}
+def test_the_plan_names_the_dropout_that_the_run_reaches(workspace, epochs, dropout):
+    workspace.train |= {"steps": None, "epochs": epochs}
     workspace.model["architecture"] |= {"dropout": None}
     plan_model(workspace.job(), measure=False)
-    plan = workspace.results.plan("main").read_text()
-    assert dropout in plan and "Validation at the end" in plan
+    assert dropout in workspace.results.plan("main").read_text()
 
 
 def test_auto_sizes_a_model_for_minutes(workspace):

@@ -88,7 +88,8 @@ class Audit:
                 f"corpora.{self._name}: cleaning left nothing (dropped: {reasons}). "
                 f"{slips[0] if slips else 'Check its files, or loosen that rule under `clean`.'}"
             )
-        summary = f"kept {stats['kept']:,} of {stats['read']:,} pairs; dropped {reasons}."
+        held = f"held out {stats['held_out']:,}; " * bool(stats["held_out"])
+        summary = f"kept {stats['kept']:,} of {stats['read']:,} pairs; {held}dropped {reasons}."
         log.info(f"{self._name}: {summary}", extra=SHOWN)
         for rule, count in dropped:
             if count > _LARGE_SHARE * stats["read"] and rule != "model_score":

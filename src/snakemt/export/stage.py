@@ -10,7 +10,7 @@ from snakemt.config.jobs import Exporting, SetUse
 from snakemt.corpus.evaluation_set import EvaluationSet
 from snakemt.decoding.translator import Translator
 from snakemt.export.converting import convert
-from snakemt.files import read_json, read_lines, written_aside
+from snakemt.files import read_json, read_json_lines, read_lines, written_aside
 from snakemt.layout import Results
 from snakemt.model.description import Description
 from snakemt.scoring.metrics import Scorer
@@ -47,6 +47,7 @@ def export_model(results: Results, model: str) -> None:
             settings=settings,
             summary=summary,
             recipe=Plan.load(run.plan).recipe,
+            epochs=max(row["epoch"] for row in read_json_lines(run.metrics)),
             mix=Mix.load(run.mix),
             roles=ROLES,
             scores=scores,

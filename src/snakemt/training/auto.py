@@ -152,7 +152,7 @@ def _batch(situation: Situation, shape: Architecture, tokens: float, why: list[s
     size = max(size, 500 * round(shape.width / 64))
     while size > 250 and tokens < 200 * size:
         size = max(size // 500, 1) * 250
-    why.append(f"Updates of {size:,} tokens, to suit a run of roughly {_rough(tokens)} tokens.")
+    why.append(f"Updates of {size:,} tokens, to suit the model's width and the run's length.")
     return BatchSize(size)
 
 

@@ -64,9 +64,6 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
     sizes = [f"{len(side):,} {name}" for name, side in job.vocabularies.sides.items()]
     counted = "; first embeddings from counts" * recipe.from_counts
     waiting = job.parent and not job.parent.folder
-    dropout = recipe.dropout_at(epochs or math.inf).residual
-    every = recipe.validate_every
-    only_last = steps and every.unit == "steps" and every.amount >= steps
     facts = [
         *(
             ("Corpus", _corpus(mixed, mix.pairs, epochs, len(directions) > 1))
@@ -82,12 +79,11 @@ def describe_plan(job: TrainingJob, plan: Plan) -> str:
             "Optimiser",
             f"{train.optimiser}, rate {recipe.learning_rate:g}, warm-up to step "
             f"{recipe.warmup_steps}, {train.schedule} schedule, dropout "
-            f"{'up to ' * bool(dropout and recipe.rising_dropouts)}{dropout:.2g}, weight decay "
-            f"{recipe.weight_decay:g}",
+            f"{recipe.highest_dropout(epochs or math.inf)}, weight decay {recipe.weight_decay:g}",
         ),
         (
             "Validation",
-            f"{'at the end' if only_last else f'every {every}'} on {', '.join(job.valid)}",
+            f"every {recipe.validate_every} and at the end, on {', '.join(job.valid)}",
         ),
         *_measured(plan, steps, per_epoch),
         *(("Auto", reason) for reason in recipe.reasons),

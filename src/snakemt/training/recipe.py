@@ -27,6 +27,11 @@ class Recipe:
         rates, risen = asdict(self.dropout), min(max(epoch - 1, 0) / RAMP_EPOCHS, 1)
         return DropoutRates(**rates | {name: rates[name] * risen for name in self.rising_dropouts})
 
+    def highest_dropout(self, epochs: float) -> str:
+        """In words, for a run of this length."""
+        rate = round(self.dropout_at(epochs).residual, 3)
+        return f"{'up to ' * bool(rate and self.rising_dropouts)}{rate:g}"
+
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Recipe":
         parts: dict[str, Any] = {
