@@ -81,8 +81,9 @@ def described(own: Finish, goal: Finish) -> str:
 def plot(work: Path) -> None:
     """A panel for each race that has been run in this folder."""
     races = sorted(work.glob("eole-*/chased.json"))
-    figure = Figure((2.6 * len(races), 3), layout="constrained")
-    panels = figure.subplots(1, len(races), squeeze=False)[0]
+    rows, columns = math.ceil(len(races) / 3), min(len(races), 3)
+    figure = Figure((3 * columns, 2.7 * rows), layout="constrained")
+    panels = [figure.add_subplot(rows, columns, at + 1) for at in range(len(races))]
     for axes, race in zip(panels, races, strict=True):
         name, goal = race.parent.name.removeprefix("eole-"), read_json(race.with_name("pace.json"))
         axes.axhline(goal["finish"]["bleu"], color="grey", linestyle=":", linewidth=1)
@@ -97,6 +98,6 @@ def plot(work: Path) -> None:
         axes.xaxis.set_major_formatter(ScalarFormatter())
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.margins(0.12)
-    panels[0].set_ylabel("BLEU")
+    figure.supylabel("BLEU", fontsize="medium")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.savefig(work / "race.png", dpi=110)

@@ -79,7 +79,9 @@ def translation(args: Namespace) -> None:
 
     def by_snakemake(lines: Path) -> float:
         run.config["translate"] = {"files": {"own": {"en": str(lines)}}}
-        return run.run("translate", "--forcerun", "translate").seconds
+        # The stage's target would also translate the test set.
+        wanted = run.results.translation("main", "own", "en-de").relative_to(folder)
+        return run.run(str(wanted), "--forcerun", "translate_test").seconds
 
     ours: dict[str, Callable[[Path], float]] = {
         "command line": partial(timed_translation, final),
